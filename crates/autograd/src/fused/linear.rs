@@ -1,0 +1,69 @@
+use candle_core::backend::BackendStorage;
+use candle_core::{CpuStorage, Layout, Result, Tensor, bail};
+
+use super::node::{Values, add_to, attach, vectorised};
+
+/// A tensor's values read as a matrix.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    values: &'a Values<'a>,
+    shape: [usize; 2],
+    strides: [usize; 2],
+}
+
+impl<'a> Matrix<'a> {
+    pub fn new(values: &'a Values<'a>, columns: usize) -> Self {
+        Self { values, shape: [values.len() / columns, columns], strides: [columns, 1] }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { shape: [self.shape[1], self.shape[0]], strides: [self.strides[1], self.strides[0]], ..self }
+    }
+
+    pub fn times(self, other: Self) -> Result<Vec<f32>> {
+        if self.shape[1] != other.shape[0] {
+            bail!("cannot multiply {:?} by {:?}", self.shape, other.shape)
+        }
+        let layout =
+            |matrix: Self| Layout::new(matrix.shape[..].into(), matrix.strides.into(), matrix.values.range.start);
+        let sizes = (1, self.shape[0], other.shape[1], self.shape[1]);
+        match self.values.storage().matmul(other.values.storage(), sizes, &layout(self), &layout(other))? {
+            CpuStorage::F32(values) => Ok(values),
+            _ => bail!("a product of f32 matrices is not f32"),
+        }
+    }
+}
+
+pub fn column_sums(values: &[f32], columns: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; columns];
+    let total = &mut sums[..];
+    vectorised!(for row in values.chunks_exact(columns) {
+        add_to(total, row);
+    });
+    sums
+}
+
+/// `x Wᵀ + b`.
+pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
+    let (x, weight, (outputs, inputs)) = (x.contiguous()?, weight.contiguous()?, weight.dims2()?);
+    let mut shape = x.dims().to_vec();
+    if shape.pop() != Some(inputs) || bias.dims() != [outputs] {
+        bail!("a layer of {inputs} to {outputs} got the input {:?} and the bias {:?}", x.dims(), bias.dims())
+    }
+    shape.push(outputs);
+    let mut y = Matrix::new(&Values::of(&x)?, inputs).times(Matrix::new(&Values::of(&weight)?, inputs).transposed())?;
+    let shift = bias.to_vec1::<f32>()?;
+    let rows = y.chunks_exact_mut(outputs);
+    vectorised!(for row in rows {
+        add_to(row, &shift);
+    });
+    attach([&x, &weight, bias], y, shape, move |[x, weight, bias], _, gradient| {
+        let (x_values, weights, gradient) = (Values::of(x)?, Values::of(weight)?, Values::of(gradient)?);
+        let dy = Matrix::new(&gradient, outputs);
+        Ok([
+            x.track_op().then(|| dy.times(Matrix::new(&weights, inputs))).transpose()?,
+            weight.track_op().then(|| dy.transposed().times(Matrix::new(&x_values, inputs))).transpose()?,
+            bias.track_op().then(|| column_sums(&gradient, outputs)),
+        ])
+    })
+}

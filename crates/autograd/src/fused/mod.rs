@@ -1,0 +1,14 @@
+//! Layers as single operations on plain slices, each with its own backward pass.
+
+mod activation;
+mod conditioned;
+mod dropout;
+mod embedding;
+mod linear;
+mod node;
+
+pub use activation::activate;
+pub use conditioned::conditioned_relu;
+pub use dropout::{Mask, dropout};
+pub use embedding::embed_sum;
+pub use linear::linear;

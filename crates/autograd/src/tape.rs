@@ -1,0 +1,183 @@
+//! One forward pass, and the backward pass from it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+pub use candle_core::Tensor;
+use candle_core::{D, Device, Var};
+use methyra_model::architecture::Inputs;
+use methyra_model::ops::{Activation, Dim, Ops};
+use methyra_model::target::{CONDITION_SLOTS, Conditions};
+use methyra_model::{Array, Init, Weights};
+use methyra_seq::Random;
+
+use crate::fused;
+
+/// Indices need no gradient, so they stay outside candle.
+#[derive(Clone)]
+pub struct Ids {
+    pub(crate) shape: Vec<usize>,
+    pub(crate) values: Arc<Vec<u32>>,
+}
+
+impl Ids {
+    pub fn new(shape: &[usize], values: Vec<u32>) -> Self {
+        assert_eq!(shape.iter().product::<usize>(), values.len(), "ids for the shape {shape:?}");
+        Self { shape: shape.into(), values: Arc::new(values) }
+    }
+
+    /// A network's inputs, from windows laid end to end and the conditions of each.
+    pub fn inputs(bases: &[u8], conditions: &[Conditions]) -> Inputs<Self> {
+        let batch = conditions.len();
+        Inputs {
+            bases: Self::new(&[batch, bases.len() / batch], bases.iter().map(|&base| base.into()).collect()),
+            conditions: Self::new(&[batch, CONDITION_SLOTS], conditions.as_flattened().into()),
+        }
+    }
+}
+
+pub enum Mode {
+    Predict,
+    /// Weights get gradients, and dropout draws from this generator.
+    Train(Random),
+}
+
+pub struct Tape<'a> {
+    weights: &'a Weights,
+    mode: Mode,
+    tensors: BTreeMap<String, Tensor>,
+}
+
+impl<'a> Tape<'a> {
+    pub fn new(weights: &'a Weights, mode: Mode) -> Self {
+        Self { weights, mode, tensors: BTreeMap::new() }
+    }
+
+    pub fn values(tensor: &Tensor) -> Result<Vec<f32>> {
+        Ok(tensor.flatten_all()?.to_vec1()?)
+    }
+
+    /// The gradient of `Σ output × slopes` for each weight that it depends on.
+    pub fn gradients(self, output: &Tensor, slopes: Vec<f32>) -> Result<Weights> {
+        let slopes = Tensor::from_vec(slopes, output.shape(), &Device::Cpu)?;
+        let store = (output * slopes)?.sum_all()?.backward()?;
+        let mut gradients = Weights::default();
+        for (name, tensor) in self.tensors {
+            if let Some(gradient) = store.get(&tensor) {
+                gradients.0.insert(name, Array::new(tensor.dims(), Self::values(gradient)?));
+            }
+        }
+        Ok(gradients)
+    }
+
+    fn mask(&mut self, count: usize, rate: f32) -> Option<fused::Mask> {
+        match &mut self.mode {
+            Mode::Train(random) if rate > 0.0 => Some(fused::Mask::draw(count, rate, random)),
+            _ => None,
+        }
+    }
+}
+
+impl Ops for Tape<'_> {
+    type Tensor = Tensor;
+    type Ids = Ids;
+
+    fn weight(&mut self, name: &str, shape: &[usize], _init: Init) -> Result<Tensor> {
+        if let Some(tensor) = self.tensors.get(name) {
+            return Ok(tensor.clone());
+        }
+        let values = &self.weights.get(name, shape)?.values;
+        let tensor = match self.mode {
+            Mode::Train(_) => Var::from_slice(values, shape, &Device::Cpu)?.into_inner(),
+            _ => Tensor::from_slice(values, shape, &Device::Cpu)?,
+        };
+        self.tensors.insert(name.into(), tensor.clone());
+        Ok(tensor)
+    }
+
+    fn constant(&mut self, array: Array) -> Result<Tensor> {
+        Ok(Tensor::from_vec(array.values, array.shape, &Device::Cpu)?)
+    }
+
+    fn kmers(&mut self, bases: &Ids, k: usize) -> Result<Ids> {
+        let (batch, length) = (bases.shape[0], bases.shape[1]);
+        ensure!(length >= k, "{length} bases hold no {k}-mer");
+        let mut numbers = Vec::with_capacity(bases.values.len());
+        for window in bases.values.chunks_exact(length) {
+            numbers.extend(window.windows(k).map(|kmer| kmer.iter().fold(0, |number, base| number * 4 + base)));
+        }
+        Ok(Ids::new(&[batch, length - k + 1], numbers))
+    }
+
+    fn positions(&mut self, ids: &Ids) -> Result<Ids> {
+        Ok(Ids::new(&ids.shape[1..2], (0..ids.shape[1] as u32).collect()))
+    }
+
+    fn embed(&mut self, table: &Tensor, ids: &Ids) -> Result<Tensor> {
+        self.embed_sum(table, &Ids { shape: [&ids.shape[..], &[1]].concat(), values: ids.values.clone() })
+    }
+
+    fn embed_sum(&mut self, table: &Tensor, ids: &Ids) -> Result<Tensor> {
+        Ok(fused::embed_sum(table, ids)?)
+    }
+
+    fn linear(&mut self, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
+        Ok(fused::linear(x, weight, bias)?)
+    }
+
+    fn matmul(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+        // candle multiplies some strided inputs wrongly.
+        Ok(a.contiguous()?.broadcast_matmul(&b.contiguous()?)?)
+    }
+
+    fn add(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+        Ok(a.broadcast_add(b)?)
+    }
+
+    fn mul(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+        Ok(a.broadcast_mul(b)?)
+    }
+
+    fn activate(&mut self, x: &Tensor, activation: Activation) -> Result<Tensor> {
+        Ok(fused::activate(x, activation)?)
+    }
+
+    fn softmax(&mut self, x: &Tensor) -> Result<Tensor> {
+        let powers = x.broadcast_sub(&x.detach().max_keepdim(D::Minus1)?)?.exp()?;
+        Ok(powers.broadcast_div(&powers.sum_keepdim(D::Minus1)?)?)
+    }
+
+    fn layer_norm(&mut self, x: &Tensor, gain: &Tensor, bias: &Tensor, epsilon: f32) -> Result<Tensor> {
+        let centred = x.broadcast_sub(&x.mean_keepdim(D::Minus1)?)?;
+        let deviation = (centred.sqr()?.mean_keepdim(D::Minus1)? + f64::from(epsilon))?.sqrt()?;
+        Ok(centred.broadcast_div(&deviation)?.broadcast_mul(gain)?.broadcast_add(bias)?)
+    }
+
+    fn dropout(&mut self, x: &Tensor, rate: f32) -> Result<Tensor> {
+        Ok(self.mask(x.elem_count(), rate).map_or_else(|| Ok(x.clone()), |mask| fused::dropout(x, mask))?)
+    }
+
+    fn reshape(&mut self, x: &Tensor, shape: &[Dim]) -> Result<Tensor> {
+        let size = |(axis, dim): (usize, &Dim)| match dim {
+            Dim::Same => x.dims().get(axis).copied(),
+            Dim::Is(size) => Some(*size),
+            Dim::Rest => None,
+        };
+        let sizes: Vec<Option<usize>> = shape.iter().enumerate().map(size).collect();
+        let rest = x.elem_count() / sizes.iter().flatten().product::<usize>();
+        Ok(x.reshape(sizes.iter().map(|size| size.unwrap_or(rest)).collect::<Vec<_>>())?)
+    }
+
+    fn permute(&mut self, x: &Tensor, axes: &[usize]) -> Result<Tensor> {
+        Ok(x.permute(axes)?)
+    }
+
+    fn narrow(&mut self, x: &Tensor, axis: usize, start: usize, length: usize) -> Result<Tensor> {
+        Ok(x.narrow(axis, start, length)?)
+    }
+
+    fn conditioned_relu(&mut self, x: &Tensor, film: &Tensor, channels: usize, dropout: f32) -> Result<Tensor> {
+        Ok(fused::conditioned_relu(x, film, channels, self.mask(x.elem_count(), dropout))?)
+    }
+}

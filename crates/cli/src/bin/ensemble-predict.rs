@@ -1,0 +1,101 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use methyra::flags::{OutputFlags, PredictorFlags, SummaryFlag, ThreadsFlag};
+use methyra::values::{BILLION, count, parsed, probability};
+use methyra_infer::scan::Extent;
+use methyra_infer::{Request, describe};
+use methyra_model::Model;
+use methyra_seq::output::Output;
+use methyra_seq::region::{Region, Shard};
+use methyra_seq::{Probability, console};
+
+/// Predict modified sites in a genome, or in a table of windows
+///
+/// A FASTA file is scanned on both strands, and its sites are written as BED6 plus the probability. A table is
+/// written back with `probability` and `call` added. Sites are called at a threshold that the model stores for the
+/// organism, not at 0.5.
+#[derive(Parser)]
+#[command(name = "ensemble-predict", version, after_help = EXAMPLES)]
+struct Arguments {
+    /// A genome (FASTA or FASTQ) or a window table, plain or gzipped; - for standard input
+    #[arg(required_unless_present = "describe")]
+    input: Option<PathBuf>,
+
+    /// The FASTA records are ready-cut windows, each with its site in the middle
+    #[arg(long)]
+    windows: bool,
+
+    /// List the model's organisms, thresholds and held-out figures, and stop
+    #[arg(long, conflicts_with_all = ["input", "summary"])]
+    describe: bool,
+
+    #[command(flatten)]
+    predictor: PredictorFlags,
+
+    /// Call sites from this probability, in place of the model's threshold
+    #[arg(long, value_name = "P", value_parser = probability, group = "keep", help_heading = "Sites")]
+    threshold: Option<f64>,
+
+    /// Report the N most probable sites of the genome
+    #[arg(long, value_name = "N", value_parser = count::<BILLION>, group = "keep", conflicts_with = "shard", help_heading = "Sites")]
+    top: Option<usize>,
+
+    /// Report every site of the genome
+    #[arg(long, group = "keep", help_heading = "Sites")]
+    all: bool,
+
+    /// Scan only CONTIG or CONTIG:START-END (from 1, inclusive); may be repeated
+    #[arg(long = "region", value_name = "REGION", value_parser = parsed::<Region>, help_heading = "Sites")]
+    regions: Vec<Region>,
+
+    /// Do the I-th of N equal parts, from 1; the outputs, joined in order, are those of one run
+    #[arg(long, value_name = "I/N", value_parser = parsed::<Shard>, help_heading = "Sites")]
+    shard: Option<Shard>,
+
+    /// Treat every contig as circular, so that sites near its ends are scored
+    #[arg(long, help_heading = "Sites")]
+    circular: bool,
+
+    #[command(flatten)]
+    output: OutputFlags,
+
+    #[command(flatten)]
+    summary: SummaryFlag,
+
+    #[command(flatten)]
+    threads: ThreadsFlag,
+
+    /// Bases in one job of a scan; it changes no result
+    #[arg(long, value_name = "N", value_parser = count::<BILLION>, default_value_t = Extent::default().chunk_size)]
+    #[arg(hide_short_help = true, help_heading = "Computing")]
+    chunk_size: usize,
+}
+
+const EXAMPLES: &str = "Examples:
+  ensemble-predict genome.fa.gz --species 'Saccharomyces cerevisiae' --modification 6mA -o sites.bed
+  ensemble-predict windows.tsv --model own.onnx -o predictions.tsv";
+
+fn predict(arguments: Arguments) -> Result<()> {
+    let Arguments { input, windows, predictor, threshold, top, all, regions, shard, circular, chunk_size, .. } =
+        arguments;
+    let mut output = arguments.output.open(input.iter().chain(&predictor.models), &[&arguments.summary.summary])?;
+    let Some(input) = &input else {
+        let models = Model::open_all(&predictor.models)?;
+        models.iter().for_each(|model| console::note(describe::line(model)));
+        output.write(describe::table(&models))?;
+        return Output::finish([output]);
+    };
+    let (threshold, threads) = (threshold.map(Probability::at_least), arguments.threads.count());
+    let extent = Extent { regions, circular, chunk_size, ..Extent::default() };
+    let request = Request { input, windows, threshold, top, all, extent, shard, threads };
+    let summary =
+        arguments.summary.around(|| request.answer(&predictor.ensemble()?, &predictor.query()?, &mut output))?;
+    Output::finish([output].into_iter().chain(summary))
+}
+
+fn main() -> ExitCode {
+    methyra::run(predict)
+}

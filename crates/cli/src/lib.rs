@@ -1,0 +1,35 @@
+//! What the executables share: their flags, and how they start and end.
+
+pub mod flags;
+pub mod values;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use methyra_seq::error::Usage;
+use methyra_seq::output::ClosedPipe;
+
+/// Parses the arguments, runs `tool`, and turns its result into a status: 0 done, 1 bad input, 2 bad usage.
+pub fn run<Arguments: clap::Parser>(tool: impl FnOnce(Arguments) -> anyhow::Result<()>) -> ExitCode {
+    configure_libraries();
+    match tool(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+/// candle's threads and ONNX Runtime's telemetry can be turned off only through the environment.
+#[allow(unsafe_code)]
+fn configure_libraries() {
+    let variables = [methyra_infer::onnx::NO_TELEMETRY];
+    #[cfg(feature = "train")]
+    let variables = variables.into_iter().chain(methyra_train::SINGLE_THREADED);
+    for (name, value) in variables {
+        // SAFETY: `run` is the first thing that `main` does, so no other thread exists yet.
+        unsafe { std::env::set_var(name, value) };
+    }
+}

@@ -1,0 +1,100 @@
+//! The networks. Each has one forward pass, which serves training and export alike.
+
+pub mod scanner;
+
+use anyhow::Result;
+use methyra_seq::Random;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::manifest::Tokenizer;
+use crate::onnx::Builder;
+use crate::ops::Ops;
+use crate::{Init, Weights};
+use scanner::Scanner;
+
+/// The table with a learnt vector for each condition, and the width of those vectors.
+pub const CONDITION_TABLE: &str = "conditions.weight";
+pub const CONDITION_WIDTH: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "name", rename_all = "lowercase")]
+pub enum Architecture {
+    Scanner(Scanner),
+}
+
+pub struct Inputs<Ids> {
+    /// `[batch, window]`, with A, C, G and T as 0 to 3.
+    pub bases: Ids,
+    /// `[batch, CONDITION_SLOTS]`.
+    pub conditions: Ids,
+}
+
+/// What a forward pass offers. A caller takes those that it needs, and the rest are not exported.
+pub struct Outputs<Tensor> {
+    /// `[batch]`.
+    pub logit: Tensor,
+    /// `[batch, width]`: the vector from which the logit is read, such as a transformer's [CLS].
+    pub summary: Tensor,
+    /// `[batch, heads, tokens]`: the last layer's attention from [CLS], in a network that has any.
+    pub attention: Option<Tensor>,
+}
+
+impl Architecture {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Scanner(_) => "scanner",
+        }
+    }
+
+    pub fn tokenizer(&self) -> Tokenizer {
+        match self {
+            Self::Scanner(_) => Tokenizer::Kmers { k: scanner::K },
+        }
+    }
+
+    pub fn scanner(&self) -> Option<&Scanner> {
+        match self {
+            Self::Scanner(scanner) => Some(scanner),
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self {
+            Self::Scanner(scanner) => scanner.check(),
+        }
+    }
+}
+
+/// An architecture with the sizes that its data give it.
+#[derive(Clone, Copy)]
+pub struct Network<'a> {
+    pub architecture: &'a Architecture,
+    pub window: usize,
+    pub condition_rows: usize,
+}
+
+impl Network<'_> {
+    pub fn forward<O: Ops>(&self, ops: &mut O, inputs: &Inputs<O::Ids>) -> Result<Outputs<O::Tensor>> {
+        match self.architecture {
+            Architecture::Scanner(scanner) => {
+                let condition = self.condition(ops, &inputs.conditions)?;
+                scanner.forward(ops, &inputs.bases, &condition, self.window)
+            }
+        }
+    }
+
+    /// `[batch, CONDITION_WIDTH]`: the sum of the vectors of each window's conditions.
+    fn condition<O: Ops>(&self, ops: &mut O, conditions: &O::Ids) -> Result<O::Tensor> {
+        let table = ops.weight(CONDITION_TABLE, &[self.condition_rows, CONDITION_WIDTH], Init::Uniform(0.17))?;
+        ops.embed_sum(&table, conditions)
+    }
+
+    /// The weights to start training from: those in `given`, and fresh ones for the rest.
+    pub fn initial_weights(&self, given: &Weights, random: &mut Random) -> Result<Weights> {
+        let mut graph = Builder::initialising(given, random);
+        let inputs = Inputs { bases: graph.input_ids("bases", &[]), conditions: graph.input_ids("conditions", &[]) };
+        self.forward(&mut graph, &inputs)?;
+        Ok(graph.into_weights())
+    }
+}

@@ -1,0 +1,125 @@
+//! The model file: one ONNX graph with the manifest in its metadata.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use methyra_seq::error::fault;
+use methyra_seq::input;
+use prost::Message;
+use serde::Deserialize;
+
+use crate::architecture::Inputs;
+use crate::manifest::{FORMAT_VERSION, Manifest};
+use crate::onnx::{Axis, Builder, proto};
+use crate::ops::{Activation, Dim, Ops};
+use crate::target::{CONDITION_SLOTS, Target};
+use crate::{Array, Weights};
+
+const MANIFEST_KEY: &str = "methyra";
+/// The most that a protobuf message can hold.
+const LARGEST_FILE: u64 = 2 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// What messages call it.
+    pub name: String,
+    pub manifest: Manifest,
+    pub weights: Weights,
+}
+
+impl Model {
+    pub fn bundled() -> Result<Self> {
+        Self::decode("the bundled model", include_bytes!("../data/bundled.onnx"))
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let (name, mut bytes) = (input::name(path), Vec::new());
+        input::open_bytes(path)?
+            .take(LARGEST_FILE)
+            .read_to_end(&mut bytes)
+            .map_err(|error| input::unreadable(&name, error))?;
+        Self::decode(&name, &bytes)
+    }
+
+    /// The models at `paths`, or the bundled one if there are none.
+    pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>> {
+        if paths.is_empty() {
+            Ok(vec![Self::bundled()?])
+        } else {
+            paths.iter().map(|path| Self::open(path.as_ref())).collect()
+        }
+    }
+
+    /// Reads the manifest and the weights. The file's graph is never run: engines build their own from these two.
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format_version: u64,
+        }
+        let damaged = |cause: anyhow::Error| {
+            fault(
+                format!("{name} is damaged, or is not a Methyra model: {cause:#}"),
+                "give an intact .onnx file that Methyra wrote",
+            )
+        };
+        let file = proto::Model::decode(bytes).ok().context("it is not a whole ONNX file").map_err(damaged)?;
+        let entry = file.metadata_props.iter().find(|entry| entry.key == MANIFEST_KEY);
+        let json = &entry.context("it has no manifest").map_err(damaged)?.value;
+        let version = serde_json::from_str::<Version>(json).map_err(|error| damaged(error.into()))?.format_version;
+        if version > u64::from(FORMAT_VERSION) {
+            let cause = format!("{name} has format version {version}, and this release reads up to {FORMAT_VERSION}");
+            return Err(fault(cause, "upgrade Methyra"));
+        }
+        Self::assemble(name, json, &file.graph.unwrap_or_default().initializer).map_err(damaged)
+    }
+
+    fn assemble(name: &str, json: &str, initializers: &[proto::Tensor]) -> Result<Self> {
+        let manifest: Manifest = serde_json::from_str(json)?;
+        manifest.check()?;
+        let mut weights = Weights::default();
+        for tensor in initializers {
+            let shape: Vec<usize> = tensor.dims.iter().map(|&size| size as usize).collect();
+            let size = shape.iter().try_fold(4usize, |bytes, &size| bytes.checked_mul(size));
+            ensure!(tensor.data_type == proto::FLOAT && size == Some(tensor.raw_data.len()), "a weight is incomplete");
+            let values: Vec<f32> =
+                tensor.raw_data.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect();
+            ensure!(values.iter().all(|value| value.is_finite()), "a weight is not a number");
+            weights.0.insert(tensor.name.clone(), Array { shape, values });
+        }
+        ensure!(weights.sha256() == manifest.weights_sha256, "its weights do not match their checksum");
+        let model = Self { name: name.into(), manifest, weights };
+        model.graph()?;
+        Ok(model)
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        Ok(self.graph()?.encode(&[(MANIFEST_KEY, serde_json::to_string(&self.manifest)?)]))
+    }
+
+    /// `bases [batch, window]` and `target [batch]` in; `logit [batch]` and `probability [batch]` out.
+    fn graph(&self) -> Result<Builder<'_>> {
+        let (batch, targets) = (Axis::Named("batch"), &self.manifest.targets);
+        let mut graph = Builder::new(&self.weights);
+        let bases = graph.input_ids("bases", &[batch, Axis::Fixed(self.manifest.window)]);
+        let target = graph.input_ids("target", &[batch]);
+        let rows: Vec<i64> = targets.iter().flat_map(|target| target.conditions.map(i64::from)).collect();
+        let rows = graph.constant_ids(&[targets.len(), CONDITION_SLOTS], &rows);
+        let conditions = graph.embed(&rows, &target)?;
+        let logit = self.manifest.network().forward(&mut graph, &Inputs { bases, conditions })?.logit;
+        graph.output("logit", &logit, &[batch]);
+
+        let mut of_target = |value: fn(&Target) -> f32| {
+            let table = graph.constant(Array::new(&[targets.len(), 1], targets.iter().map(value).collect()))?;
+            let rows = graph.embed(&table, &target)?;
+            graph.reshape(&rows, &[Dim::Same])
+        };
+        let (slope, intercept) =
+            (of_target(|target| target.calibration.slope)?, of_target(|target| target.calibration.intercept)?);
+        let scaled = graph.mul(&logit, &slope)?;
+        let calibrated = graph.add(&scaled, &intercept)?;
+        let probability = graph.activate(&calibrated, Activation::Sigmoid)?;
+        graph.output("probability", &probability, &[batch]);
+        Ok(graph)
+    }
+}

@@ -1,0 +1,6 @@
+//! ONNX: its messages, and the implementation of [`crate::ops::Ops`] that writes a graph.
+
+mod builder;
+pub(crate) mod proto;
+
+pub use builder::{Axis, Builder, Value};

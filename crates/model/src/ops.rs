@@ -1,0 +1,117 @@
+//! The tensor operations that architectures are written in.
+//!
+//! candle implements them to train, and [`crate::onnx::Builder`] to export. An architecture never sees
+//! the batch size or the sequence length, so one graph serves any of either. Channels are the last axis.
+//!
+//! A provided method is the definition of a layer. An implementation may override it with a fused form.
+
+use anyhow::Result;
+
+use crate::{Array, Init};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activation {
+    Relu,
+    Elu,
+    /// The exact form, `x Φ(x)`.
+    Gelu,
+    Tanh,
+    Sigmoid,
+}
+
+/// One axis of a new shape.
+#[derive(Clone, Copy, Debug)]
+pub enum Dim {
+    /// As the input has it on this axis: how the batch and the length stay symbolic.
+    Same,
+    Is(usize),
+    /// Whatever the other axes leave.
+    Rest,
+}
+
+pub trait Ops {
+    type Tensor: Clone;
+    /// A tensor of indices.
+    type Ids: Clone;
+
+    /// A trainable weight. Asking twice for one name shares it.
+    fn weight(&mut self, name: &str, shape: &[usize], init: Init) -> Result<Self::Tensor>;
+
+    fn constant(&mut self, array: Array) -> Result<Self::Tensor>;
+
+    /// `[batch, length]` bases to the numbers of their overlapping k-mers.
+    fn kmers(&mut self, bases: &Self::Ids, k: usize) -> Result<Self::Ids>;
+
+    /// `0..length`, for `[batch, length]` ids.
+    fn positions(&mut self, ids: &Self::Ids) -> Result<Self::Ids>;
+
+    /// Rows of a `[rows, width]` table: `[..]` ids give `[.., width]`.
+    fn embed(&mut self, table: &Self::Tensor, ids: &Self::Ids) -> Result<Self::Tensor>;
+
+    /// The sum of the rows that the last axis of `ids` names: `[.., n]` ids give `[.., width]`.
+    fn embed_sum(&mut self, table: &Self::Tensor, ids: &Self::Ids) -> Result<Self::Tensor>;
+
+    /// `x Wᵀ + b`, for `x` of `[.., in]` and `W` of `[out, in]`.
+    fn linear(&mut self, x: &Self::Tensor, weight: &Self::Tensor, bias: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// The product over the last two axes. The others broadcast.
+    fn matmul(&mut self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// Broadcasts, as NumPy does.
+    fn add(&mut self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// Broadcasts, as NumPy does.
+    fn mul(&mut self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor>;
+
+    fn activate(&mut self, x: &Self::Tensor, activation: Activation) -> Result<Self::Tensor>;
+
+    /// Over the last axis.
+    fn softmax(&mut self, x: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// Over the last axis.
+    fn layer_norm(
+        &mut self,
+        x: &Self::Tensor,
+        gain: &Self::Tensor,
+        bias: &Self::Tensor,
+        epsilon: f32,
+    ) -> Result<Self::Tensor>;
+
+    /// In training, zeroes this share of the values and scales up the rest. Otherwise the identity.
+    fn dropout(&mut self, x: &Self::Tensor, rate: f32) -> Result<Self::Tensor>;
+
+    fn reshape(&mut self, x: &Self::Tensor, shape: &[Dim]) -> Result<Self::Tensor>;
+
+    fn permute(&mut self, x: &Self::Tensor, axes: &[usize]) -> Result<Self::Tensor>;
+
+    fn narrow(&mut self, x: &Self::Tensor, axis: usize, start: usize, length: usize) -> Result<Self::Tensor>;
+
+    /// A fully connected layer with the weights `NAME.weight` and `NAME.bias`.
+    fn dense(&mut self, name: &str, x: &Self::Tensor, inputs: usize, outputs: usize) -> Result<Self::Tensor> {
+        let init = Init::Uniform((inputs as f32).sqrt().recip());
+        let weight = self.weight(&format!("{name}.weight"), &[outputs, inputs], init)?;
+        let bias = self.weight(&format!("{name}.bias"), &[outputs], init)?;
+        self.linear(x, &weight, &bias)
+    }
+
+    /// `dropout(relu(x (1 + scale) + shift))`, as `[batch, positions × channels]`.
+    /// `x` is `[batch, positions, channels]` or `[batch, channels]`, and `film` is `[batch, scale ‖ shift]`.
+    fn conditioned_relu(
+        &mut self,
+        x: &Self::Tensor,
+        film: &Self::Tensor,
+        channels: usize,
+        dropout: f32,
+    ) -> Result<Self::Tensor> {
+        let x = self.reshape(x, &[Dim::Same, Dim::Rest, Dim::Is(channels)])?;
+        let film = self.reshape(film, &[Dim::Same, Dim::Is(2), Dim::Is(channels)])?;
+        let (scale, shift) = (self.narrow(&film, 1, 0, 1)?, self.narrow(&film, 1, 1, 1)?);
+        let one = self.constant(Array::new(&[1], vec![1.0]))?;
+        let scale = self.add(&scale, &one)?;
+        let x = self.mul(&x, &scale)?;
+        let x = self.add(&x, &shift)?;
+        let x = self.activate(&x, Activation::Relu)?;
+        let x = self.dropout(&x, dropout)?;
+        self.reshape(&x, &[Dim::Same, Dim::Rest])
+    }
+}

@@ -1,0 +1,125 @@
+//! A small network for each layer and architecture, so that one list drives the tests of every implementation.
+
+use anyhow::Result;
+use methyra_seq::Random;
+
+use crate::architecture::scanner::Scanner;
+use crate::architecture::{Architecture, Inputs, Network};
+use crate::onnx::Builder;
+use crate::ops::{Activation, Dim, Ops};
+use crate::{Array, Init, Weights};
+
+const WIDTH: usize = 8;
+const WINDOW: usize = 21;
+
+#[derive(Clone, Debug)]
+pub enum Specimen {
+    Embedding,
+    EmbeddingSum,
+    Dense,
+    DenseOnTransposed,
+    Activation(Activation),
+    Softmax,
+    LayerNorm,
+    Dropout,
+    Product,
+    /// With this many channels, since the fused form depends on what divides them.
+    ConditionedRelu(usize),
+    /// A transformer's block, from which the first token's row is read.
+    Attention,
+    Whole(Architecture),
+}
+
+impl Specimen {
+    pub fn all() -> Vec<Self> {
+        let mut all = vec![Self::Embedding, Self::EmbeddingSum, Self::Dense, Self::DenseOnTransposed, Self::Softmax];
+        all.extend([Self::LayerNorm, Self::Dropout, Self::Product, Self::Attention]);
+        all.extend(
+            [Activation::Relu, Activation::Elu, Activation::Gelu, Activation::Tanh, Activation::Sigmoid]
+                .map(Self::Activation),
+        );
+        all.extend([3, 8, 32].map(Self::ConditionedRelu));
+        all.push(Self::Whole(Architecture::Scanner(Scanner::default())));
+        all
+    }
+
+    /// Sequence lengths that one graph must serve.
+    pub fn lengths(&self) -> &'static [usize] {
+        if matches!(self, Self::Whole(_)) { &[WINDOW] } else { &[7, 12] }
+    }
+
+    pub fn weights(&self, random: &mut Random) -> Result<Weights> {
+        let none = Weights::default();
+        let mut graph = Builder::initialising(&none, random);
+        let ids = graph.input_ids("ids", &[]);
+        self.forward(&mut graph, &ids, &ids)?;
+        Ok(graph.into_weights())
+    }
+
+    /// `bases` is `[batch, length]` and `conditions` is `[batch, 6]`, both with values below 4.
+    pub fn forward<O: Ops>(&self, ops: &mut O, bases: &O::Ids, conditions: &O::Ids) -> Result<O::Tensor> {
+        let weight = |ops: &mut O, name: &str, shape: &[usize]| ops.weight(name, shape, Init::Uniform(1.0));
+        let tokens = ops.kmers(bases, 2)?;
+        let embed = |ops: &mut O, width: usize| {
+            weight(ops, "tokens", &[16, width]).and_then(|table| ops.embed(&table, &tokens))
+        };
+        let width = match self {
+            Self::Whole(architecture) => {
+                let inputs = Inputs { bases: bases.clone(), conditions: conditions.clone() };
+                return Ok(Network { architecture, window: WINDOW, condition_rows: 4 }.forward(ops, &inputs)?.logit);
+            }
+            Self::EmbeddingSum => {
+                return weight(ops, "table", &[4, 32]).and_then(|table| ops.embed_sum(&table, conditions));
+            }
+            Self::ConditionedRelu(channels) => *channels,
+            _ => WIDTH,
+        };
+        let x = embed(ops, width)?;
+        match self {
+            Self::Dense => ops.dense("dense", &x, WIDTH, 5),
+            Self::DenseOnTransposed => {
+                let x = ops.narrow(&x, 1, 1, 4)?;
+                let x = ops.permute(&x, &[0, 2, 1])?;
+                ops.dense("dense", &x, 4, 5)
+            }
+            Self::Activation(activation) => ops.activate(&x, *activation),
+            Self::Softmax => ops.softmax(&x),
+            Self::LayerNorm => {
+                let (gain, bias) = (weight(ops, "gain", &[WIDTH])?, weight(ops, "bias", &[WIDTH])?);
+                ops.layer_norm(&x, &gain, &bias, 1e-5)
+            }
+            Self::Dropout => ops.dropout(&x, 0.3),
+            Self::Product => weight(ops, "factor", &[WIDTH]).and_then(|factor| ops.mul(&x, &factor)),
+            Self::ConditionedRelu(channels) => {
+                let film =
+                    weight(ops, "film", &[4, 2 * channels]).and_then(|table| ops.embed_sum(&table, conditions))?;
+                ops.conditioned_relu(&x, &film, *channels, 0.3)
+            }
+            Self::Attention => {
+                let (table, positions) = (weight(ops, "positions", &[16, WIDTH])?, ops.positions(&tokens)?);
+                let positions = ops.embed(&table, &positions)?;
+                let x = ops.add(&x, &positions)?;
+                attention(ops, &x)
+            }
+            _ => Ok(x),
+        }
+    }
+}
+
+fn attention<O: Ops>(ops: &mut O, x: &O::Tensor) -> Result<O::Tensor> {
+    let mut heads = |name: &str, axes: &[usize]| {
+        let projected = ops.dense(name, x, WIDTH, WIDTH)?;
+        let split = ops.reshape(&projected, &[Dim::Same, Dim::Same, Dim::Is(2), Dim::Rest])?;
+        ops.permute(&split, axes)
+    };
+    let (query, key, value) =
+        (heads("query", &[0, 2, 1, 3])?, heads("key", &[0, 2, 3, 1])?, heads("value", &[0, 2, 1, 3])?);
+    let (scores, scale) = (ops.matmul(&query, &key)?, ops.constant(Array::new(&[1], vec![0.5]))?);
+    let scores = ops.mul(&scores, &scale)?;
+    let weights = ops.softmax(&scores)?;
+    let mixed = ops.matmul(&weights, &value)?;
+    let mixed = ops.permute(&mixed, &[0, 2, 1, 3])?;
+    let mixed = ops.reshape(&mixed, &[Dim::Same, Dim::Same, Dim::Rest])?;
+    let x = ops.add(x, &mixed)?;
+    ops.narrow(&x, 1, 0, 1)
+}

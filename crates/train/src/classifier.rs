@@ -1,0 +1,283 @@
+//! A whole run of `cnn-train`: read, split, fit, calibrate.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use methyra_eval::split;
+use methyra_infer::{Engine, EngineChoice, native};
+use methyra_model::architecture::Architecture;
+use methyra_model::manifest::{FORMAT_VERSION, Kind, Manifest, Source, Training};
+use methyra_model::target::{Conditions, Subject, Target};
+use methyra_model::{Model, Weights};
+use methyra_seq::error::{fault, quote};
+use methyra_seq::input::Rereadable;
+use methyra_seq::labelled::{Given, Labelled, UNNAMED};
+use methyra_seq::taxonomy::{Lineage, Lookup, Rank, Taxonomy};
+use methyra_seq::window::Skipped;
+use methyra_seq::{Random, console, table};
+use rand::SeedableRng;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::background::Backgrounds;
+use crate::calibrate::{Calibrator, ENOUGH_NEGATIVES};
+use crate::fit::{Epoch, Trainer};
+use crate::sampler::Sampler;
+use crate::{Genome, Recipe, Tuning};
+
+/// The fewest windows of each class that an organism can be trained on.
+const FEWEST: usize = 5;
+/// Fewer held-out positives than this cannot place a threshold by F1.
+const ENOUGH_POSITIVES: usize = 20;
+const CALIBRATION_FOLDS: usize = 5;
+
+pub struct Job<'a> {
+    pub tables: &'a [PathBuf],
+    pub given: Given<'a>,
+    pub taxonomy: Taxonomy,
+    pub architecture: Architecture,
+    pub backgrounds: &'a [Genome],
+    pub tuning: Tuning,
+    pub seed: u64,
+    pub threads: usize,
+}
+
+/// The summary of a training run.
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    pub schema_version: u32,
+    pub methyra_version: &'static str,
+    pub recipe: Recipe,
+    pub training_windows: usize,
+    pub validation_windows: usize,
+    /// Windows that lie across the boundary between the two.
+    pub dropped_windows: usize,
+    pub skipped: Skipped,
+    pub epochs: Vec<Epoch>,
+    pub kept_epoch: usize,
+    /// Whether the validation windows were too few, so that all windows were scored out of fold for calibration.
+    pub out_of_fold: bool,
+    pub targets: Vec<Target>,
+}
+
+/// The targets that a table gives rise to, species first.
+#[derive(Default)]
+struct Plan {
+    vocabulary: Vec<String>,
+    targets: Vec<Target>,
+    /// The organisms that each target covers.
+    members: Vec<Vec<usize>>,
+    /// For each organism: its own conditions, then those of its fallbacks.
+    conditions: Vec<Vec<Conditions>>,
+}
+
+impl Plan {
+    fn new(subjects: &[Subject]) -> Self {
+        let mut plan = Self { conditions: vec![Vec::new(); subjects.len()], ..Self::default() };
+        let mut fallbacks: Vec<_> = subjects
+            .iter()
+            .enumerate()
+            .flat_map(|(organism, own)| own.fallbacks().map(move |wider| (wider, organism)))
+            .collect();
+        fallbacks.sort();
+        for (subject, organism) in subjects.iter().cloned().zip(0..).chain(fallbacks) {
+            let conditions = subject.conditions(&mut plan.vocabulary);
+            plan.conditions[organism].push(conditions);
+            if plan.targets.last().is_none_or(|last| last.subject != subject) {
+                plan.targets.push(Target::uncalibrated(subject, conditions));
+                plan.members.push(Vec::new());
+            }
+            plan.members[plan.targets.len() - 1].push(organism);
+        }
+        plan
+    }
+}
+
+impl Job<'_> {
+    pub fn run(&self) -> Result<(Model, Report)> {
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads).build()?.install(|| self.train())
+    }
+
+    fn train(&self) -> Result<(Model, Report)> {
+        let mut random = Random::seed_from_u64(self.seed);
+        // A generator of its own, so that a background changes the thresholds and not the weights.
+        let mut background_random = Random::from_rng(&mut random);
+        let (data, backgrounds, inputs) = self.read(&mut background_random)?;
+        let plan = Plan::new(&self.subjects(&data)?);
+        let recipe = Recipe::new(&self.tuning, &data);
+        let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
+
+        let parts = split::assign(&data, &[1.0 - recipe.validation, recipe.validation], &mut random);
+        let (validation, training) = split::hold_out(&parts, 1);
+        let dropped = data.len() - training.len() - validation.len();
+        console::note(format!(
+            "training on {} windows of {} bases, validating on {}{}",
+            training.len(),
+            data.window,
+            validation.len(),
+            if dropped > 0 {
+                format!("; {dropped} lie across a boundary between the two, and are dropped")
+            } else {
+                String::new()
+            },
+        ));
+        let trainer =
+            Trainer { network: manifest.network(), data: &data, conditions: &plan.conditions, recipe: &recipe };
+        let initial = trainer.network.initial_weights(&Weights::default(), &mut random)?;
+        let fitted = trainer.fit(initial.clone(), &training, &validation, recipe.epochs, &mut random)?;
+        let engine = uncalibrated(&manifest, fitted.weights)?;
+
+        let mut folds = Vec::new();
+        let out_of_fold = is_too_small(&data, &validation);
+        if out_of_fold {
+            console::note(format!(
+                "too few windows were held out to set thresholds: scoring all of them in {CALIBRATION_FOLDS} folds"
+            ));
+            let parts = split::assign(&data, &[1.0; CALIBRATION_FOLDS], &mut random);
+            for (held, rest) in (0..CALIBRATION_FOLDS).map(|fold| split::hold_out(&parts, fold)) {
+                if held.is_empty() || rest.is_empty() {
+                    let cause = "the windows overlap each other so much that none can be held out";
+                    return Err(fault(cause, "give windows from more loci, or add chrom and start columns"));
+                }
+                let weights = trainer.fit(initial.clone(), &rest, &[], fitted.kept_epoch, &mut random)?.weights;
+                folds.push((uncalibrated(&manifest, weights)?, held));
+            }
+        }
+        let held_out = match out_of_fold {
+            true => folds.iter().map(|(engine, held)| (engine, &held[..])).collect(),
+            false => vec![(&engine, &validation[..])],
+        };
+        let classes = data.by_class(0..data.len());
+        let background = |(organism, [negatives, _]): (_, &[Vec<usize>; 2])| {
+            backgrounds.sites(organism, &data, negatives, &mut background_random)
+        };
+        let targets = Calibrator {
+            engine: &engine,
+            data: &data,
+            members: &plan.members,
+            sampler: &Sampler::new(&data, &training, recipe.max_per_epoch),
+            held_out: &held_out,
+            backgrounds: &data.organisms.iter().zip(&classes).map(background).collect::<Vec<_>>(),
+        }
+        .targets()?;
+        targets.iter().filter(|target| target.subject.species().is_some()).for_each(announce);
+
+        let mut model = engine.model;
+        model.manifest.targets = targets.clone();
+        let report = Report {
+            schema_version: 1,
+            methyra_version: env!("CARGO_PKG_VERSION"),
+            recipe,
+            training_windows: training.len(),
+            validation_windows: validation.len(),
+            dropped_windows: dropped,
+            skipped: data.skipped,
+            epochs: fitted.history,
+            kept_epoch: fitted.kept_epoch,
+            out_of_fold,
+            targets,
+        };
+        Ok((model, report))
+    }
+
+    fn read(&self, random: &mut Random) -> Result<(Labelled, Backgrounds, Vec<Source>)> {
+        let source = |role: &str, file: &Rereadable| {
+            anyhow::Ok(Source { role: role.into(), name: file.file_name(), sha256: file.sha256()? })
+        };
+        let tables = self.tables.iter().map(|path| Rereadable::new(path)).collect::<Result<Vec<_>>>()?;
+        let data = Labelled::read(tables.iter().map(|file| table::Reader::windows(file.open()?)), self.given)?;
+        for (organism, [negatives, positives]) in data.organisms.iter().zip(data.by_class(0..data.len())) {
+            if negatives.len().min(positives.len()) < FEWEST {
+                let (modification, species) = (organism.modification, quote(&organism.species));
+                let cause = format!(
+                    "{modification} in {species} has {} positive and {} negative windows",
+                    positives.len(),
+                    negatives.len()
+                );
+                return Err(fault(
+                    cause,
+                    format!("give at least {FEWEST} of each; a useful model takes some hundreds"),
+                ));
+            }
+        }
+        let mut inputs = tables.iter().map(|file| source("windows", file)).collect::<Result<Vec<_>>>()?;
+        let mut backgrounds = Backgrounds::default();
+        for genome in self.backgrounds {
+            let file = Rereadable::new(&genome.path)?;
+            backgrounds.add(genome, &file, &data, random)?;
+            inputs.push(source("background", &file)?);
+        }
+        Ok((data, backgrounds, inputs))
+    }
+
+    /// Any name will do. Without a lineage, only the species' relatives lose anything.
+    fn subjects(&self, data: &Labelled) -> Result<Vec<Subject>> {
+        let mut subjects = Vec::new();
+        for organism in &data.organisms {
+            let lineage = match self.taxonomy.look_up(&organism.species)? {
+                Lookup::Found(lineage) => lineage.down_to(Rank::Genus),
+                _ if organism.species == UNNAMED => Lineage::default(),
+                _ => {
+                    let name = quote(&organism.species);
+                    console::note(format!(
+                        "{name} has no single known lineage, so the model will not serve its relatives; --lineage gives one"
+                    ));
+                    Lineage::default()
+                }
+            };
+            subjects.push(Subject {
+                modification: organism.modification,
+                lineage: lineage.with_species(&organism.species),
+            });
+        }
+        Ok(subjects)
+    }
+
+    fn manifest(&self, data: &Labelled, plan: &Plan, recipe: &Recipe, inputs: Vec<Source>) -> Result<Manifest> {
+        let (methyra_version, recipe) =
+            (env!("CARGO_PKG_VERSION").into(), serde_json::from_value(serde_json::to_value(recipe)?)?);
+        Ok(Manifest {
+            format_version: FORMAT_VERSION,
+            kind: Kind::Classifier,
+            architecture: self.architecture.clone(),
+            tokenizer: self.architecture.tokenizer(),
+            window: data.window,
+            conditions: plan.vocabulary.clone(),
+            targets: plan.targets.clone(),
+            training: Training { methyra_version, seed: self.seed, threads: self.threads, recipe, inputs },
+            weights_sha256: String::new(),
+        })
+    }
+}
+
+fn is_too_small(data: &Labelled, validation: &[usize]) -> bool {
+    let classes = data.by_class(validation.iter().copied());
+    let (known, unknown): (Vec<_>, Vec<_>) =
+        data.organisms.iter().zip(&classes).partition(|(organism, _)| organism.prevalence.is_some());
+    let pooled: usize = unknown.iter().map(|(_, [negatives, _])| negatives.len()).sum();
+    known.iter().any(|(_, [_, positives])| positives.len() < ENOUGH_POSITIVES)
+        || (!unknown.is_empty() && pooled < ENOUGH_NEGATIVES)
+}
+
+/// The engine that will serve these weights.
+fn uncalibrated(manifest: &Manifest, weights: Weights) -> Result<Engine> {
+    let mut own = Manifest { weights_sha256: weights.sha256(), ..manifest.clone() };
+    if manifest.architecture.scanner().is_some() {
+        for target in &mut own.targets {
+            target.int8_scales = native::scales(manifest.network(), &weights, &target.conditions)?;
+        }
+    }
+    Engine::new(Model { name: "the new model".into(), manifest: own, weights }, &EngineChoice::default())
+}
+
+fn announce(target: &Target) {
+    let (threshold, rates) = (target.threshold.probability, target.threshold.held_out);
+    let figures = target.held_out.auc.zip(target.held_out.aupr);
+    console::note(format!(
+        "{}: {}threshold {threshold:.4}, which passes {:.1}% of held-out positives and {:.2}% of negatives",
+        target.subject,
+        figures.map_or(String::new(), |(auc, aupr)| format!("AUC {auc:.4}, average precision {aupr:.4}; ")),
+        100.0 * rates.sensitivity,
+        100.0 * rates.false_positive_rate,
+    ));
+}

@@ -1,0 +1,194 @@
+//! The training loop. Each thread takes a slice of every batch, and the slices' gradients are added in order.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use methyra_autograd::{Ids, Mode, Tape};
+use methyra_eval::calibration::{log_loss, sigmoid};
+use methyra_eval::metrics::Curve;
+use methyra_model::Weights;
+use methyra_model::architecture::Network;
+use methyra_model::target::Conditions;
+use methyra_seq::Random;
+use methyra_seq::console::Progress;
+use methyra_seq::error::fault;
+use methyra_seq::labelled::Labelled;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::Recipe;
+use crate::optimiser::AdamW;
+use crate::sampler::Sampler;
+
+/// Bases within this distance of the site are never redrawn.
+const CORE: usize = 7;
+/// The share of windows that train a fallback rank in place of their species.
+const FALLBACK_SHARE: f64 = 0.1;
+/// The most windows that go through the network at once: more would leave the processor's cache.
+const LARGEST_SLICE: usize = 256;
+/// Below this, a slice costs more to hand to a thread than to compute.
+const SMALLEST_SLICE: usize = 32;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Epoch {
+    pub epoch: usize,
+    pub training_loss: f64,
+    pub validation_loss: Option<f64>,
+    /// The mean over the organisms.
+    pub validation_auc: Option<f64>,
+    /// Since training began.
+    pub seconds: f64,
+}
+
+pub struct Fitted {
+    pub weights: Weights,
+    pub history: Vec<Epoch>,
+    /// The epoch that the weights are from.
+    pub kept_epoch: usize,
+}
+
+pub struct Trainer<'a> {
+    pub network: Network<'a>,
+    pub data: &'a Labelled,
+    /// For each organism: its own conditions, then those of its fallbacks.
+    pub conditions: &'a [Vec<Conditions>],
+    pub recipe: &'a Recipe,
+}
+
+impl Trainer<'_> {
+    /// Runs the recipe's schedule up to `last_epoch`. With `validation` windows it keeps the best epoch, and may stop early.
+    pub fn fit(
+        &self,
+        mut weights: Weights,
+        training: &[usize],
+        validation: &[usize],
+        last_epoch: usize,
+        random: &mut Random,
+    ) -> Result<Fitted> {
+        let mut sampler = Sampler::new(self.data, training, self.recipe.max_per_epoch);
+        let batches = sampler.epoch_size().div_ceil(self.recipe.batch_size);
+        let (progress, started) = (Progress::new(batches * last_epoch), Instant::now());
+        let mut optimiser = AdamW::new(self.recipe.weight_decay as f32);
+        let (mut fitted, mut best_loss) =
+            (Fitted { weights: Weights::default(), history: Vec::new(), kept_epoch: 0 }, f64::INFINITY);
+        for epoch in 1..=last_epoch {
+            let (examples, mut loss) = (sampler.epoch(random), 0.0);
+            for batch in 0..batches {
+                let examples = &examples[batch * examples.len() / batches..(batch + 1) * examples.len() / batches];
+                let (batch_loss, gradients) = self.gradients(&weights, examples, random)?;
+                if !batch_loss.is_finite() {
+                    return Err(fault(format!("training diverged in epoch {epoch}"), "give a lower --learning-rate"));
+                }
+                optimiser.step(
+                    &mut weights,
+                    &gradients,
+                    self.recipe.rate((epoch - 1) * batches + batch, self.recipe.epochs * batches),
+                );
+                loss += batch_loss;
+                progress.advance();
+            }
+            let (validation_loss, validation_auc) = self.validate(&weights, validation, &sampler)?;
+            let (training_loss, seconds) = (loss / examples.len() as f64, started.elapsed().as_secs_f64());
+            fitted.history.push(Epoch { epoch, training_loss, validation_loss, validation_auc, seconds });
+            if validation_loss.is_none_or(|loss| loss < best_loss) {
+                (fitted.weights, fitted.kept_epoch, best_loss) =
+                    (weights.clone(), epoch, validation_loss.unwrap_or(best_loss));
+            }
+            if let Some(loss) = validation_loss {
+                let auc = validation_auc.map_or(String::new(), |auc| format!(", AUC {auc:.4}"));
+                progress.line(format!("epoch {epoch}/{last_epoch}: loss {training_loss:.4}; validation loss {loss:.4}{auc}; {seconds:.0} s"));
+            }
+            if epoch - fitted.kept_epoch >= self.recipe.patience {
+                progress.line(format!("stopping early: no better epoch since epoch {}", fitted.kept_epoch));
+                break;
+            }
+        }
+        Ok(fitted)
+    }
+
+    /// The summed loss of a batch, and the gradient of its mean.
+    fn gradients(&self, weights: &Weights, batch: &[usize], random: &mut Random) -> Result<(f64, Weights)> {
+        let count = (batch.len() / SMALLEST_SLICE)
+            .clamp(1, rayon::current_num_threads())
+            .max(batch.len().div_ceil(LARGEST_SLICE));
+        let slices: Vec<_> =
+            batch.chunks(batch.len().div_ceil(count)).map(|slice| (slice, Random::from_rng(random))).collect();
+        let of_slice = |(slice, mut random): (&[usize], Random)| {
+            let (bases, conditions) = self.perturbed(slice, &mut random);
+            let mut tape = Tape::new(weights, Mode::Train(random));
+            let output = self.network.forward(&mut tape, &Ids::inputs(&bases, &conditions))?.logit;
+            let logits = Tape::values(&output)?;
+            let labelled =
+                logits.iter().zip(slice).map(|(&logit, &index)| (f64::from(logit), self.data.examples[index].label));
+            let slopes = labelled
+                .clone()
+                .map(|(logit, label)| ((sigmoid(logit) - f64::from(label)) / batch.len() as f64) as f32);
+            Ok((
+                labelled.map(|(logit, label)| log_loss(logit, label)).sum(),
+                tape.gradients(&output, slopes.collect())?,
+            ))
+        };
+        let mut results = slices.into_par_iter().map(of_slice).collect::<Result<Vec<(f64, Weights)>>>()?.into_iter();
+        let (mut loss, mut total) = results.next().unwrap_or_default();
+        for (slice_loss, gradients) in results {
+            loss += slice_loss;
+            for (sum, part) in total.0.values_mut().zip(gradients.0.values()) {
+                sum.values.iter_mut().zip(&part.values).for_each(|(sum, part)| *sum += part);
+            }
+        }
+        Ok((loss, total))
+    }
+
+    /// The windows with some outer bases redrawn, and their conditions with some cut back to a fallback.
+    fn perturbed(&self, examples: &[usize], random: &mut Random) -> (Vec<u8>, Vec<Conditions>) {
+        let (window, chance) = (self.data.window, (self.recipe.redraw * f64::from(1 << 30)) as u32);
+        let (mut bases, mut conditions) =
+            (Vec::with_capacity(examples.len() * window), Vec::with_capacity(examples.len()));
+        for &index in examples {
+            bases.extend(self.data.bases(index).iter().enumerate().map(|(position, &base)| {
+                let draw: u32 = random.random();
+                if draw >> 2 < chance && position.abs_diff(window / 2) > CORE { draw as u8 & 3 } else { base }
+            }));
+            let choices = &self.conditions[self.data.examples[index].organism];
+            conditions.push(
+                choices[if random.random_bool(FALLBACK_SHARE) { random.random_range(1..choices.len()) } else { 0 }],
+            );
+        }
+        (bases, conditions)
+    }
+
+    /// The loss, with each class weighing what it does in an epoch, and the mean AUC.
+    fn validate(&self, weights: &Weights, examples: &[usize], sampler: &Sampler) -> Result<(Option<f64>, Option<f64>)> {
+        let of_slice = |slice: &[usize]| {
+            let bases: Vec<u8> = slice.iter().flat_map(|&index| self.data.bases(index)).copied().collect();
+            let conditions: Vec<_> =
+                slice.iter().map(|&index| self.conditions[self.data.examples[index].organism][0]).collect();
+            Tape::values(
+                &self.network.forward(&mut Tape::new(weights, Mode::Predict), &Ids::inputs(&bases, &conditions))?.logit,
+            )
+        };
+        let logits = examples.par_chunks(LARGEST_SLICE).map(of_slice).collect::<Result<Vec<_>>>()?;
+        let mut scores = vec![Vec::new(); self.data.organisms.len()];
+        for (&logit, &index) in logits.iter().flatten().zip(examples) {
+            scores[self.data.examples[index].organism].push((f64::from(logit), self.data.examples[index].label));
+        }
+        let (mut loss, mut weight, mut aucs) = (0.0, 0.0, Vec::new());
+        for (organism, scores) in scores.into_iter().enumerate() {
+            for (label, per_epoch) in [false, true].into_iter().zip(sampler.per_epoch(organism)) {
+                let losses: Vec<f64> =
+                    scores.iter().filter(|score| score.1 == label).map(|score| log_loss(score.0, label)).collect();
+                if let Some(mean) = mean(&losses) {
+                    (loss, weight) = (loss + per_epoch as f64 * mean, weight + per_epoch as f64);
+                }
+            }
+            aucs.extend(Curve::new(scores).auc());
+        }
+        Ok(((weight > 0.0).then(|| loss / weight), mean(&aucs)))
+    }
+}
+
+fn mean(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}

@@ -1,0 +1,14 @@
+//! Training: from labelled windows to a calibrated model.
+
+mod background;
+mod calibrate;
+mod classifier;
+mod fit;
+mod optimiser;
+mod recipe;
+mod sampler;
+
+pub use background::Genome;
+pub use classifier::{Job, Report};
+pub use methyra_autograd::SINGLE_THREADED;
+pub use recipe::{Recipe, Tuning};

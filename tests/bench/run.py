@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measure import ROOT, Bench
 
-PARTS = ["scan", "accuracy"]
+PARTS = ["scan", "accuracy", "strains"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of public data, laid out as docs/data.md says")

@@ -18,11 +18,15 @@ fn the_schemas_are_those_of_the_code() {
         methyra_seq::sites::FORMAT,
         methyra_eval::score::FORMAT,
         methyra_infer::describe::FORMAT,
+        methyra_explain::motifs::FORMAT,
+        methyra_explain::variants::FORMAT,
     ];
     let mut schemas = vec![
         json::<methyra_model::manifest::Manifest>("model-manifest", methyra_model::manifest::FORMAT_VERSION),
         json::<methyra_infer::summary::Summary>("prediction-summary", 1),
         json::<methyra_train::Report>("training-summary", 1),
+        json::<methyra_calls::windows::Summary>("windows-summary", 1),
+        json::<methyra_explain::variants::Summary>("variants-summary", 1),
     ];
     schemas.extend(tables.iter().map(|format| (format!("{}.v{}.json", format.name, format.version), format.schema())));
     for (name, schema) in &schemas {

@@ -125,3 +125,21 @@ fn tables_that_cannot_be_trained_on() {
     refuses(&format!("sequence,label\n{},1\n", dna(40, &mut random(1))), 1, &["40 bases long"]);
     folder.fails("cnn-train in.tsv -o m.onnx.gz", 2, &["gzipped"]);
 }
+
+#[test]
+fn fine_tuning_starts_from_the_weights_and_keeps_no_organism() {
+    let folder = Folder::new();
+    let table = |count, seed| HEADER.to_owned() + &planted_rows(count, "AGGCT", "6mA", "My strain", &mut random(seed));
+    folder.write("parent.onnx", &*PLANTED_MODEL).write("train.tsv", table(60, 1)).write("test.tsv", table(1000, 2));
+    folder.run("cnn-train train.tsv --epochs 1 -t 1 -o fresh.onnx");
+    folder.run("cnn-train train.tsv --epochs 1 -t 1 -o tuned.onnx --from parent.onnx");
+    assert!(
+        metric(&folder, "--model fresh.onnx", "auc")[0] < 0.9 && metric(&folder, "--model tuned.onnx", "auc")[0] > 0.98
+    );
+    assert_eq!(
+        column(&folder.out("ensemble-predict --describe --model tuned.onnx"), "name"),
+        ["My strain", "any organism"]
+    );
+    folder.run("cnn-train train.tsv --epochs 1 -o m.onnx --from bundled");
+    folder.fails("cnn-train train.tsv -o n.onnx --from parent.onnx --hidden 128", 2, &["another shape"]);
+}

@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
+use methyra_calls::Filters;
 use methyra_infer::native::Instructions;
 use methyra_infer::{Device, EngineChoice, EngineKind, Ensemble, Query};
 use methyra_model::Model;
+use methyra_seq::labelled::Given;
 use methyra_seq::output::{self, Output};
+use methyra_seq::region::Region;
 use methyra_seq::taxonomy::{Lineage, Taxonomy};
 use methyra_seq::{Modification, console};
 use serde::Serialize;
 
-use crate::values::{count, parsed};
+use crate::values::{count, non_negative, parsed, probability};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -32,13 +35,12 @@ impl OutputFlags {
     pub fn open<'a>(
         &self,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
-        others: &[&Option<PathBuf>],
+        others: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<Output> {
         console::set_quiet(self.quiet);
         let inputs: Vec<&Path> = inputs.into_iter().map(PathBuf::as_path).collect();
-        let outputs: Vec<&Path> =
-            others.iter().filter_map(|path| path.as_deref()).chain([self.output.as_path()]).collect();
-        output::check_distinct(&inputs, &outputs)?;
+        let outputs: Vec<&Path> = others.into_iter().map(PathBuf::as_path).collect();
+        output::check_distinct(&inputs, &[&outputs[..], &[&self.output]].concat())?;
         Output::create(&self.output)
     }
 }
@@ -95,6 +97,12 @@ pub struct OrganismFlags {
     pub modification: Option<Modification>,
 }
 
+impl OrganismFlags {
+    pub fn given(&self) -> Given<'_> {
+        Given { species: self.species.as_deref(), modification: self.modification, window: None }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Organism")]
 pub struct TaxonomyFlags {
@@ -110,6 +118,60 @@ pub struct TaxonomyFlags {
 impl TaxonomyFlags {
     pub fn taxonomy(&self) -> Result<Taxonomy> {
         Taxonomy::new(self.lineage.clone(), self.taxdump.clone())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct PlotFlag {
+    /// Draw the result as SVG
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RegionFlag {
+    /// Only CONTIG or CONTIG:START-END (from 1, inclusive); may be repeated
+    #[arg(long = "region", value_name = "REGION", value_parser = parsed::<Region>, help_heading = "Sites")]
+    pub regions: Vec<Region>,
+}
+
+#[derive(Args)]
+pub struct CircularFlag {
+    /// Treat every contig as circular, so that sites near its ends have windows
+    #[arg(long, help_heading = "Sites")]
+    pub circular: bool,
+}
+
+/// Which calls are believed.
+#[derive(Args)]
+#[command(next_help_heading = "Filters on calls")]
+pub struct FilterFlags {
+    /// The fewest reads [default: 10 for bedMethyl]
+    #[arg(long, value_name = "N", value_parser = non_negative, requires = "calls")]
+    min_coverage: Option<f64>,
+
+    /// The share of modified reads from which a site is positive [default: 0.7 for bedMethyl]
+    #[arg(long, value_name = "SHARE", value_parser = probability, requires = "calls")]
+    min_fraction: Option<f64>,
+
+    /// The share of modified reads under which a site of a bedMethyl file is negative [default: 0.1]
+    #[arg(long, value_name = "SHARE", value_parser = probability, requires = "calls")]
+    max_negative_fraction: Option<f64>,
+
+    /// The lowest score of a GFF3 or BED row [default: 50 for modified_base rows]
+    #[arg(long, value_name = "X", value_parser = non_negative, requires = "calls")]
+    min_score: Option<f64>,
+
+    /// The lowest IPD ratio of a GFF3 row [default: 3.5 for modified_base rows]
+    #[arg(long, value_name = "X", value_parser = non_negative, requires = "calls")]
+    min_ipd_ratio: Option<f64>,
+}
+
+impl FilterFlags {
+    pub fn filters(&self) -> Result<Filters> {
+        let Self { min_coverage, min_fraction, max_negative_fraction, min_score, min_ipd_ratio } = *self;
+        Filters { min_coverage, min_fraction, max_negative_fraction, min_score, min_ipd_ratio }.checked()
     }
 }
 

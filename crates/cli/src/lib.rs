@@ -6,7 +6,7 @@ pub mod values;
 use std::io::Write;
 use std::process::ExitCode;
 
-use methyra_seq::error::Usage;
+use methyra_seq::error::{Usage, usage};
 use methyra_seq::output::ClosedPipe;
 
 /// Parses the arguments, runs `tool`, and turns its result into a status: 0 done, 1 bad input, 2 bad usage.
@@ -19,6 +19,14 @@ pub fn run<Arguments: clap::Parser>(tool: impl FnOnce(Arguments) -> anyhow::Resu
             let _ = writeln!(std::io::stderr(), "error: {error:#}");
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
+    }
+}
+
+/// Refuses the first of `flags` that is set, since it has a meaning only with `needed`.
+pub fn only_with<'a>(needed: &str, flags: impl IntoIterator<Item = (&'a str, bool)>) -> anyhow::Result<()> {
+    match flags.into_iter().find(|(_, is_set)| *is_set) {
+        Some((flag, _)) => Err(usage(format!("{flag} has a meaning only with {needed}"), format!("leave out {flag}"))),
+        None => Ok(()),
     }
 }
 

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use methyra_seq::window;
+
 /// Any type of the libraries, with its remedy kept in clap's message.
 pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|error| format!("{error}"))
@@ -34,6 +36,14 @@ pub fn count<const MOST: usize>(text: &str) -> Result<usize, String> {
         .ok()
         .filter(|value| (1..=MOST).contains(value))
         .ok_or_else(|| format!("expected a whole number from 1 to {MOST}"))
+}
+
+pub fn window_length(text: &str) -> Result<usize, String> {
+    let is_valid = |length: &usize| length % 2 == 1 && (window::SHORTEST..=window::LONGEST).contains(length);
+    text.parse()
+        .ok()
+        .filter(is_valid)
+        .ok_or_else(|| format!("expected an odd number from {} to {}", window::SHORTEST, window::LONGEST))
 }
 
 pub const BILLION: usize = 1_000_000_000;

@@ -19,7 +19,7 @@ impl Counts {
         self.true_positives + self.false_positives
     }
 
-    fn total(&self) -> f64 {
+    pub fn total(&self) -> f64 {
         self.positives + self.negatives
     }
 
@@ -87,7 +87,7 @@ impl Curve {
 
     /// The same curve with the negatives weighted so that this share of all sites is positive.
     pub fn at_prevalence(mut self, prevalence: f64) -> Self {
-        let all = self.at(0.0);
+        let all = self.counts(None);
         let weight = negative_weight(all.positives, all.negatives, prevalence);
         self.steps.iter_mut().for_each(|step| step.negatives *= weight);
         self

@@ -37,15 +37,20 @@ pub type Figures = [Option<f64>; 8];
 pub struct Set {
     pub modification: Option<Modification>,
     pub species: Option<String>,
-    pub scores: Vec<(f64, bool)>,
+    pub curve: Curve,
+    /// Whether every site has a probability. If not, those that have one were called.
+    pub is_ranked: bool,
 }
+
+/// A modification and a species as they are spelt, with their labelled probabilities.
+type Spelt = (Option<Modification>, Option<String>, Vec<(f64, bool)>);
 
 /// The sets of a table, in order of modification and species. Rows without a probability are counted aloud.
 pub fn read(mut reader: Reader) -> Result<Vec<Set>> {
     let header = reader.header.clone();
     let (probability, label) = (header.require(&PROBABILITY)?, header.require(&LABEL)?);
     let (modification, species) = (header.find(&MODIFICATION)?, header.find(&SPECIES)?);
-    let (mut sets, mut unscored) = (Vec::<Set>::new(), 0u64);
+    let (mut sets, mut unscored) = (Vec::<Spelt>::new(), 0u64);
     let (mut index_of, mut key) = (FxHashMap::<Vec<u8>, usize>::default(), Vec::new());
     reader.for_each(|row| {
         let Some(probability) = row.fraction(Some(probability))? else {
@@ -60,11 +65,11 @@ pub fn read(mut reader: Reader) -> Result<Vec<Set>> {
             Some(index) => *index,
             None => {
                 let species = row.value(species).map(|name| String::from_utf8_lossy(name).into_owned());
-                sets.push(Set { modification: row.modification(modification)?, species, scores: Vec::new() });
+                sets.push((row.modification(modification)?, species, Vec::new()));
                 *index_of.entry(key.clone()).or_insert(sets.len() - 1)
             }
         };
-        sets[index].scores.push((probability, row.label(label)?));
+        sets[index].2.push((probability, row.label(label)?));
         Ok(())
     })?;
     if unscored > 0 {
@@ -79,41 +84,56 @@ pub fn read(mut reader: Reader) -> Result<Vec<Set>> {
     Ok(merge_spellings(sets))
 }
 
-fn merge_spellings(sets: Vec<Set>) -> Vec<Set> {
-    let names = name::unify(&sets.iter().map(|set| set.species.clone().unwrap_or_default()).collect::<Vec<_>>());
+fn merge_spellings(sets: Vec<Spelt>) -> Vec<Set> {
+    let names =
+        name::unify(&sets.iter().map(|(_, species, _)| species.clone().unwrap_or_default()).collect::<Vec<_>>());
     let mut merged: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (set, name) in sets.into_iter().zip(names) {
-        merged.entry((set.modification, set.species.and(Some(name)))).or_default().extend(set.scores);
+    for ((modification, species, scores), name) in sets.into_iter().zip(names) {
+        merged.entry((modification, species.and(Some(name)))).or_default().extend(scores);
     }
-    merged.into_iter().map(|((modification, species), scores)| Set { modification, species, scores }).collect()
+    let set =
+        |((modification, species), scores)| Set { modification, species, curve: Curve::new(scores), is_ranked: true };
+    merged.into_iter().map(set).collect()
 }
 
-pub fn figures(curve: &Curve, threshold: f64) -> Figures {
-    let counts = curve.at(threshold);
-    let [accuracy, mcc, sensitivity, specificity, precision, f1] =
-        [counts.accuracy(), counts.mcc(), counts.sensitivity(), counts.specificity(), counts.precision(), counts.f1()]
-            .map(Some);
-    [accuracy, mcc, sensitivity, specificity, precision, f1, curve.auc(), curve.average_precision()]
+impl Set {
+    pub fn size(&self) -> u64 {
+        self.curve.at(0.0).total() as u64
+    }
+
+    pub fn figures(&self, threshold: Option<f64>) -> Figures {
+        let counts = self.curve.at(threshold.unwrap_or(if self.is_ranked { 0.5 } else { 0.0 }));
+        let [accuracy, mcc, sensitivity, specificity, precision, f1] = [
+            counts.accuracy(),
+            counts.mcc(),
+            counts.sensitivity(),
+            counts.specificity(),
+            counts.precision(),
+            counts.f1(),
+        ]
+        .map(Some);
+        let [auc, aupr] =
+            [self.curve.auc(), self.curve.average_precision()].map(|area| area.filter(|_| self.is_ranked));
+        [accuracy, mcc, sensitivity, specificity, precision, f1, auc, aupr]
+    }
 }
 
 /// A row a set, and then the unweighted mean of the rows that have each figure.
-pub fn table(sets: &[Set], threshold: f64) -> Vec<u8> {
+pub fn table(sets: &[Set], threshold: Option<f64>) -> Vec<u8> {
     let mut text = FORMAT.header_line().into_bytes();
-    let mut write = |modification: &str, species: &str, count: usize, figures: Figures| {
+    let mut write = |modification: &str, species: &str, count: u64, figures: Figures| {
         let figures = figures.map(|figure| figure.map_or("NA".into(), |value| format!("{value:.10}")));
-        table::write_fields(
+        table::write_row(
             [modification.into(), species.into(), count.to_string()].into_iter().chain(figures),
             &mut text,
         );
-        text.push(b'\n');
     };
-    let rows: Vec<Figures> =
-        sets.iter().map(|set| figures(&Curve::new(set.scores.iter().copied()), threshold)).collect();
+    let rows: Vec<Figures> = sets.iter().map(|set| set.figures(threshold)).collect();
     for (set, figures) in sets.iter().zip(&rows) {
         write(
             set.modification.map_or("NA", Modification::name),
             set.species.as_deref().unwrap_or("NA"),
-            set.scores.len(),
+            set.size(),
             *figures,
         );
     }
@@ -121,6 +141,6 @@ pub fn table(sets: &[Set], threshold: f64) -> Vec<u8> {
         let values: Vec<f64> = rows.iter().filter_map(|row| row[column]).collect();
         (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
     };
-    write("mean", "mean", sets.iter().map(|set| set.scores.len()).sum(), std::array::from_fn(mean));
+    write("mean", "mean", sets.iter().map(Set::size).sum(), std::array::from_fn(mean));
     text
 }

@@ -43,8 +43,7 @@ pub fn table(models: &[Model]) -> Vec<u8> {
                 format!("{:.6}", target.calibration.prevalence),
                 model.name.clone(),
             ];
-            table::write_fields(cells, &mut text);
-            text.push(b'\n');
+            table::write_row(cells, &mut text);
         }
     }
     text

@@ -10,7 +10,7 @@ use methyra_seq::output::Output;
 use methyra_seq::region::Shard;
 use methyra_seq::{Probability, fasta, table};
 
-use crate::scan::{Extent, Keep, Scan};
+use crate::scan::{Extent, Keep, Scan, Tracks};
 use crate::summary::Summary;
 use crate::{Ensemble, Query, predict};
 
@@ -27,7 +27,13 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn answer(mut self, ensemble: &Ensemble, query: &Query, output: &mut Output) -> Result<Summary> {
+    pub fn answer(
+        mut self,
+        ensemble: &Ensemble,
+        query: &Query,
+        output: &mut Output,
+        tracks: &mut Tracks,
+    ) -> Result<Summary> {
         let started = Instant::now();
         // Equal shares need the total first, so a shard reads its input twice.
         let sharded = self.shard.map(|shard| Rereadable::new(self.input).map(|source| (shard, source))).transpose()?;
@@ -45,13 +51,18 @@ impl Request<'_> {
                 self.threshold.unwrap_or_else(|| predictor.stored_threshold())
             };
             let keep = self.top.map_or(Keep::From(least), Keep::Top);
-            Scan { predictor: &predictor, extent: self.extent, keep, threads: self.threads }
-                .write_bed(fasta::Reader::new(input)?, output)?
+            Scan { predictor: &predictor, extent: self.extent, keep, threads: self.threads }.write_bed(
+                fasta::Reader::new(input)?,
+                output,
+                tracks,
+            )?
         } else {
             let reader = table::Reader::windows(input)?;
-            if self.top.is_some() || self.extent.circular || !self.extent.regions.is_empty() {
-                let cause =
-                    format!("--top, --region and --circular are for genomes, and {} holds windows", reader.header.file);
+            if self.top.is_some() || self.extent.circular || !self.extent.regions.is_empty() || !tracks.is_empty() {
+                let cause = format!(
+                    "--top, --region, --circular and tracks are for genomes, and {} holds windows",
+                    reader.header.file
+                );
                 return Err(usage(cause, "leave the flag out: every row of a table is answered"));
             }
             let mut options =

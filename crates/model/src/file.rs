@@ -33,7 +33,11 @@ impl Model {
         Self::decode("the bundled model", include_bytes!("../data/bundled.onnx"))
     }
 
+    /// The word `bundled` stands for the bundled model, unless a file has that name.
     pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("bundled") && !path.is_file() {
+            return Self::bundled();
+        }
         let (name, mut bytes) = (input::name(path), Vec::new());
         input::open_bytes(path)?
             .take(LARGEST_FILE)
@@ -91,6 +95,11 @@ impl Model {
         let model = Self { name: name.into(), manifest, weights };
         model.graph()?;
         Ok(model)
+    }
+
+    /// Its name without the folder, which another model may carry to other people.
+    pub fn file_name(&self) -> String {
+        Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     pub fn encode(&self) -> Result<Vec<u8>> {

@@ -56,6 +56,7 @@ pub struct Source {
     /// `windows`, `background`, or the flag that named it.
     pub role: String,
     pub name: String,
+    /// Of the file, or of a model's weights.
     pub sha256: String,
 }
 

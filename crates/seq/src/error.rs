@@ -23,6 +23,11 @@ pub fn usage(cause: impl Display, remedy: impl Display) -> anyhow::Error {
     Usage(fault(cause, remedy).to_string()).into()
 }
 
+/// The same error with the place in front, as in `calls.bed line 12: …`.
+pub fn at(file: &str, line: u64, error: anyhow::Error) -> anyhow::Error {
+    error.context(format!("{file} line {line}"))
+}
+
 /// A user's text in quotes, cut short and with control characters escaped.
 pub fn quote(text: impl AsRef<[u8]>) -> String {
     const LONGEST: usize = 60;

@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
-use crate::error::fault;
+use crate::error::{at, fault};
 
 const BUFFER: usize = 1 << 16;
 
@@ -66,21 +66,22 @@ impl Input {
         Ok(head)
     }
 
-    /// Calls `visit` with each line that is not blank, trimmed, and adds the file and line to its errors.
-    pub fn for_each_line(mut self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    /// Calls `visit` with the number and the trimmed text of each line that is not blank, and adds the place to its errors.
+    pub fn for_each_line(mut self, mut visit: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
         const LONGEST_LINE: u64 = 1 << 28;
         let mut line = Vec::new();
         for number in self.lines_before + 1.. {
             line.clear();
             let read = self.reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line);
-            let place = || format!("{} line {number}", self.name);
+            let placed = |error| at(&self.name, number, error);
             match read.map_err(|error| unreadable(&self.name, error))? as u64 {
                 0 => break,
-                LONGEST_LINE => {
-                    return Err(fault(format!("{}: longer than 256 MB", place()), "check that this is the right file"));
+                LONGEST_LINE => return Err(placed(fault("longer than 256 MB", "check that this is the right file"))),
+                _ if number == self.lines_before + 1 && line.trim_ascii().contains(&b'\r') => {
+                    return Err(carriage_returns(&self.name));
                 }
                 _ if line.trim_ascii().is_empty() => {}
-                _ => visit(line.trim_ascii()).map_err(|error| error.context(place()))?,
+                _ => visit(number, line.trim_ascii()).map_err(placed)?,
             }
         }
         Ok(())

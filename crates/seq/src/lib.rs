@@ -4,6 +4,8 @@ pub mod base;
 pub mod console;
 pub mod error;
 pub mod fasta;
+pub mod fields;
+pub mod genome;
 pub mod input;
 pub mod labelled;
 mod modification;

@@ -9,6 +9,7 @@ pub struct Probability(u32);
 
 impl Probability {
     pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(MILLION);
 
     #[inline]
     pub fn nearest(value: f64) -> Self {
@@ -28,6 +29,10 @@ impl Probability {
 
     pub fn value(self) -> f64 {
         f64::from(self.0) / f64::from(MILLION)
+    }
+
+    pub fn millionths(self) -> u32 {
+        self.0
     }
 
     /// BED's score, 0 to 1000.

@@ -23,7 +23,7 @@ use crate::background::Backgrounds;
 use crate::calibrate::{Calibrator, ENOUGH_NEGATIVES};
 use crate::fit::{Epoch, Trainer};
 use crate::sampler::Sampler;
-use crate::{Genome, Recipe, Tuning};
+use crate::{Genome, Recipe, Tuning, guide};
 
 /// The fewest windows of each class that an organism can be trained on.
 const FEWEST: usize = 5;
@@ -36,6 +36,8 @@ pub struct Job<'a> {
     pub given: Given<'a>,
     pub taxonomy: Taxonomy,
     pub architecture: Architecture,
+    /// The model to start from.
+    pub parent: Option<&'a Model>,
     pub backgrounds: &'a [Genome],
     pub tuning: Tuning,
     pub seed: u64,
@@ -72,8 +74,8 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(subjects: &[Subject]) -> Self {
-        let mut plan = Self { conditions: vec![Vec::new(); subjects.len()], ..Self::default() };
+    fn new(subjects: &[Subject], vocabulary: Vec<String>) -> Self {
+        let mut plan = Self { vocabulary, conditions: vec![Vec::new(); subjects.len()], ..Self::default() };
         let mut fallbacks: Vec<_> = subjects
             .iter()
             .enumerate()
@@ -103,7 +105,10 @@ impl Job<'_> {
         // A generator of its own, so that a background changes the thresholds and not the weights.
         let mut background_random = Random::from_rng(&mut random);
         let (data, backgrounds, inputs) = self.read(&mut background_random)?;
-        let plan = Plan::new(&self.subjects(&data)?);
+        let plan = Plan::new(
+            &self.subjects(&data)?,
+            self.parent.map(|parent| parent.manifest.conditions.clone()).unwrap_or_default(),
+        );
         let recipe = Recipe::new(&self.tuning, &data);
         let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
 
@@ -121,9 +126,18 @@ impl Job<'_> {
                 String::new()
             },
         ));
-        let trainer =
-            Trainer { network: manifest.network(), data: &data, conditions: &plan.conditions, recipe: &recipe };
-        let initial = trainer.network.initial_weights(&Weights::default(), &mut random)?;
+        let relations = &guide::relations(&data, &training)?;
+        let trainer = Trainer {
+            relations,
+            network: manifest.network(),
+            data: &data,
+            conditions: &plan.conditions,
+            recipe: &recipe,
+        };
+        let initial = match self.parent {
+            Some(parent) => trainer.network.inherited_weights(parent, &mut random)?,
+            None => trainer.network.initial_weights(&Weights::default(), &mut random)?,
+        };
         let fitted = trainer.fit(initial.clone(), &training, &validation, recipe.epochs, &mut random)?;
         let engine = uncalibrated(&manifest, fitted.weights)?;
 
@@ -139,6 +153,7 @@ impl Job<'_> {
                     let cause = "the windows overlap each other so much that none can be held out";
                     return Err(fault(cause, "give windows from more loci, or add chrom and start columns"));
                 }
+                let trainer = Trainer { relations: &guide::relations(&data, &rest)?, ..trainer };
                 let weights = trainer.fit(initial.clone(), &rest, &[], fitted.kept_epoch, &mut random)?.weights;
                 folds.push((uncalibrated(&manifest, weights)?, held));
             }
@@ -155,7 +170,7 @@ impl Job<'_> {
             engine: &engine,
             data: &data,
             members: &plan.members,
-            sampler: &Sampler::new(&data, &training, recipe.max_per_epoch),
+            sampler: &Sampler::new(&data, &training, relations, recipe.max_per_epoch),
             held_out: &held_out,
             backgrounds: &data.organisms.iter().zip(&classes).map(background).collect::<Vec<_>>(),
         }
@@ -201,6 +216,11 @@ impl Job<'_> {
             }
         }
         let mut inputs = tables.iter().map(|file| source("windows", file)).collect::<Result<Vec<_>>>()?;
+        inputs.extend(self.parent.map(|parent| Source {
+            role: "from".into(),
+            name: parent.file_name(),
+            sha256: parent.manifest.weights_sha256.clone(),
+        }));
         let mut backgrounds = Backgrounds::default();
         for genome in self.backgrounds {
             let file = Rereadable::new(&genome.path)?;
@@ -214,7 +234,14 @@ impl Job<'_> {
     fn subjects(&self, data: &Labelled) -> Result<Vec<Subject>> {
         let mut subjects = Vec::new();
         for organism in &data.organisms {
-            let lineage = match self.taxonomy.look_up(&organism.species)? {
+            let mut inherited =
+                self.parent.iter().flat_map(|parent| &parent.manifest.targets).map(|target| &target.subject);
+            let inherited = inherited.find(|subject| {
+                subject.species() == Some(&organism.species) && subject.lineage.get(Rank::Domain).is_some()
+            });
+            let found = inherited
+                .map_or_else(|| self.taxonomy.look_up(&organism.species), |own| Ok(Lookup::Found(own.lineage.clone())));
+            let lineage = match found? {
                 Lookup::Found(lineage) => lineage.down_to(Rank::Genus),
                 _ if organism.species == UNNAMED => Lineage::default(),
                 _ => {

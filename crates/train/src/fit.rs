@@ -19,11 +19,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Recipe;
+use crate::guide::Relation;
 use crate::optimiser::AdamW;
 use crate::sampler::Sampler;
 
 /// Bases within this distance of the site are never redrawn.
 const CORE: usize = 7;
+/// Around a motif, bases are redrawn this many times as often.
+const AROUND_MOTIFS: f64 = 5.0;
+/// A later epoch is kept unless its average precision is this much worse, since few sites give a noisy figure.
+const PRECISION_NOISE: f64 = 0.02;
+/// Every so many epochs, up to so many confusing negatives join all later epochs.
+const REVIEW_EVERY: usize = 6;
+const MOST_CONFUSING: usize = 2000;
 /// The share of windows that train a fallback rank in place of their species.
 const FALLBACK_SHARE: f64 = 0.1;
 /// The most windows that go through the network at once: more would leave the processor's cache.
@@ -38,6 +46,8 @@ pub struct Epoch {
     pub validation_loss: Option<f64>,
     /// The mean over the organisms.
     pub validation_auc: Option<f64>,
+    /// Their mean average precision at the true prevalence, where all have one. It then chooses the epoch.
+    pub validation_aupr: Option<f64>,
     /// Since training began.
     pub seconds: f64,
 }
@@ -54,6 +64,7 @@ pub struct Trainer<'a> {
     pub data: &'a Labelled,
     /// For each organism: its own conditions, then those of its fallbacks.
     pub conditions: &'a [Vec<Conditions>],
+    pub relations: &'a [Relation],
     pub recipe: &'a Recipe,
 }
 
@@ -67,14 +78,18 @@ impl Trainer<'_> {
         last_epoch: usize,
         random: &mut Random,
     ) -> Result<Fitted> {
-        let mut sampler = Sampler::new(self.data, training, self.recipe.max_per_epoch);
+        let mut sampler = Sampler::new(self.data, training, self.relations, self.recipe.max_per_epoch);
         let batches = sampler.epoch_size().div_ceil(self.recipe.batch_size);
         let (progress, started) = (Progress::new(batches * last_epoch), Instant::now());
         let mut optimiser = AdamW::new(self.recipe.weight_decay as f32);
-        let (mut fitted, mut best_loss) =
+        let (mut fitted, mut least_error) =
             (Fitted { weights: Weights::default(), history: Vec::new(), kept_epoch: 0 }, f64::INFINITY);
+        let mut extra = Vec::new();
         for epoch in 1..=last_epoch {
-            let (examples, mut loss) = (sampler.epoch(random), 0.0);
+            if epoch.is_multiple_of(REVIEW_EVERY) && epoch < last_epoch {
+                extra.extend(self.confusing(&weights, training)?);
+            }
+            let (examples, mut loss) = (sampler.epoch(&extra, random), 0.0);
             for batch in 0..batches {
                 let examples = &examples[batch * examples.len() / batches..(batch + 1) * examples.len() / batches];
                 let (batch_loss, gradients) = self.gradients(&weights, examples, random)?;
@@ -89,15 +104,26 @@ impl Trainer<'_> {
                 loss += batch_loss;
                 progress.advance();
             }
-            let (validation_loss, validation_auc) = self.validate(&weights, validation, &sampler)?;
+            let [validation_loss, validation_auc, validation_aupr] = self.validate(&weights, validation, &sampler)?;
             let (training_loss, seconds) = (loss / examples.len() as f64, started.elapsed().as_secs_f64());
-            fitted.history.push(Epoch { epoch, training_loss, validation_loss, validation_auc, seconds });
-            if validation_loss.is_none_or(|loss| loss < best_loss) {
-                (fitted.weights, fitted.kept_epoch, best_loss) =
-                    (weights.clone(), epoch, validation_loss.unwrap_or(best_loss));
+            fitted.history.push(Epoch {
+                epoch,
+                training_loss,
+                validation_loss,
+                validation_auc,
+                validation_aupr,
+                seconds,
+            });
+            // Among rare sites, the few false calls would rule the loss, and favour a network that is sure of nothing.
+            let (error, margin) = validation_aupr.map_or((validation_loss, 0.0), |aupr| (Some(-aupr), PRECISION_NOISE));
+            if error.is_none_or(|error| error < least_error + margin) {
+                (fitted.weights, fitted.kept_epoch, least_error) =
+                    (weights.clone(), epoch, least_error.min(error.unwrap_or(least_error)));
             }
             if let Some(loss) = validation_loss {
-                let auc = validation_auc.map_or(String::new(), |auc| format!(", AUC {auc:.4}"));
+                let named = [("AUC", validation_auc), ("average precision", validation_aupr)];
+                let auc: String =
+                    named.iter().filter_map(|(name, figure)| Some(format!(", {name} {:.4}", (*figure)?))).collect();
                 progress.line(format!("epoch {epoch}/{last_epoch}: loss {training_loss:.4}; validation loss {loss:.4}{auc}; {seconds:.0} s"));
             }
             if epoch - fitted.kept_epoch >= self.recipe.patience {
@@ -143,13 +169,23 @@ impl Trainer<'_> {
 
     /// The windows with some outer bases redrawn, and their conditions with some cut back to a fallback.
     fn perturbed(&self, examples: &[usize], random: &mut Random) -> (Vec<u8>, Vec<Conditions>) {
-        let (window, chance) = (self.data.window, (self.recipe.redraw * f64::from(1 << 30)) as u32);
+        let window = self.data.window;
+        let chances =
+            [1.0, AROUND_MOTIFS].map(|times| ((times * self.recipe.redraw).min(1.0) * f64::from(1 << 30)) as u32);
         let (mut bases, mut conditions) =
             (Vec::with_capacity(examples.len() * window), Vec::with_capacity(examples.len()));
         for &index in examples {
+            let relation = self.relations[index];
             bases.extend(self.data.bases(index).iter().enumerate().map(|(position, &base)| {
                 let draw: u32 = random.random();
-                if draw >> 2 < chance && position.abs_diff(window / 2) > CORE { draw as u8 & 3 } else { base }
+                let offset = position as isize - (window / 2) as isize;
+                let is_free =
+                    if relation.motif.is_some() { !relation.fixes(offset) } else { offset.unsigned_abs() > CORE };
+                if is_free && draw >> 2 < chances[usize::from(relation.motif.is_some())] {
+                    draw as u8 & 3
+                } else {
+                    base
+                }
             }));
             let choices = &self.conditions[self.data.examples[index].organism];
             conditions.push(
@@ -159,8 +195,7 @@ impl Trainer<'_> {
         (bases, conditions)
     }
 
-    /// The loss, with each class weighing what it does in an epoch, and the mean AUC.
-    fn validate(&self, weights: &Weights, examples: &[usize], sampler: &Sampler) -> Result<(Option<f64>, Option<f64>)> {
+    fn logits(&self, weights: &Weights, examples: &[usize]) -> Result<Vec<f32>> {
         let of_slice = |slice: &[usize]| {
             let bases: Vec<u8> = slice.iter().flat_map(|&index| self.data.bases(index)).copied().collect();
             let conditions: Vec<_> =
@@ -169,12 +204,31 @@ impl Trainer<'_> {
                 &self.network.forward(&mut Tape::new(weights, Mode::Predict), &Ids::inputs(&bases, &conditions))?.logit,
             )
         };
-        let logits = examples.par_chunks(LARGEST_SLICE).map(of_slice).collect::<Result<Vec<_>>>()?;
+        Ok(examples.par_chunks(LARGEST_SLICE).map(of_slice).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The negatives, far from any motif, that the network most mistakes for sites: mostly halves of two motifs.
+    fn confusing(&self, weights: &Weights, training: &[usize]) -> Result<Vec<usize>> {
+        let guided = training
+            .iter()
+            .filter(|&&index| self.relations[index].motif.is_some() && self.data.examples[index].label)
+            .count();
+        let is_plain =
+            |&index: &usize| guided > 0 && self.relations[index].motif.is_none() && !self.data.examples[index].label;
+        let negatives: Vec<usize> = training.iter().copied().filter(is_plain).collect();
+        let mut scored: Vec<_> = self.logits(weights, &negatives)?.into_iter().zip(negatives).collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Ok(scored.into_iter().take(guided.min(MOST_CONFUSING)).map(|(_, index)| index).collect())
+    }
+
+    /// The loss, with each class weighing what it does in an epoch, the mean AUC, and the mean average precision.
+    fn validate(&self, weights: &Weights, examples: &[usize], sampler: &Sampler) -> Result<[Option<f64>; 3]> {
+        let logits = self.logits(weights, examples)?;
         let mut scores = vec![Vec::new(); self.data.organisms.len()];
-        for (&logit, &index) in logits.iter().flatten().zip(examples) {
+        for (&logit, &index) in logits.iter().zip(examples) {
             scores[self.data.examples[index].organism].push((f64::from(logit), self.data.examples[index].label));
         }
-        let (mut loss, mut weight, mut aucs) = (0.0, 0.0, Vec::new());
+        let (mut loss, mut weight, mut aucs, mut auprs) = (0.0, 0.0, Vec::new(), Vec::new());
         for (organism, scores) in scores.into_iter().enumerate() {
             for (label, per_epoch) in [false, true].into_iter().zip(sampler.per_epoch(organism)) {
                 let losses: Vec<f64> =
@@ -183,9 +237,15 @@ impl Trainer<'_> {
                     (loss, weight) = (loss + per_epoch as f64 * mean, weight + per_epoch as f64);
                 }
             }
-            aucs.extend(Curve::new(scores).auc());
+            let curve = Curve::new(scores);
+            aucs.extend(curve.auc());
+            auprs.extend(
+                self.data.organisms[organism]
+                    .prevalence
+                    .and_then(|share| curve.at_prevalence(share).average_precision()),
+            );
         }
-        Ok(((weight > 0.0).then(|| loss / weight), mean(&aucs)))
+        Ok([(weight > 0.0).then(|| loss / weight), mean(&aucs), mean(&auprs).filter(|_| auprs.len() == aucs.len())])
     }
 }
 

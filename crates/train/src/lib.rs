@@ -4,6 +4,7 @@ mod background;
 mod calibrate;
 mod classifier;
 mod fit;
+mod guide;
 mod optimiser;
 mod recipe;
 mod sampler;

@@ -36,11 +36,15 @@ pub struct Recipe {
 
 impl Recipe {
     pub fn new(tuning: &Tuning, data: &Labelled) -> Self {
-        let largest =
-            data.by_class(0..data.len()).iter().map(|[negatives, positives]| negatives.len() + positives.len()).max();
+        // Rare positives are repeated, and a long epoch would only repeat them more.
+        let useful =
+            |[negatives, positives]: &[Vec<usize>; 2]| (negatives.len() + positives.len()).min(128 * positives.len());
+        let largest = data.by_class(0..data.len()).iter().map(useful).max();
         Self {
             epochs: tuning.epochs.unwrap_or(30),
-            patience: tuning.patience.unwrap_or(12),
+            patience: tuning
+                .patience
+                .unwrap_or(if data.organisms.iter().any(|organism| organism.prevalence.is_some()) { 30 } else { 12 }),
             // Smaller batches give a small table enough steps.
             batch_size: tuning.batch_size.unwrap_or((data.len() / 64).next_power_of_two().clamp(32, 256)),
             learning_rate: tuning.learning_rate.unwrap_or(0.004),

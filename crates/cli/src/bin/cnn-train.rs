@@ -5,6 +5,7 @@ use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use methyra::flags::{OrganismFlags, OutputFlags, SeedFlag, SummaryFlag, TaxonomyFlags, ThreadsFlag};
 use methyra::values::{BILLION, count, non_negative, proper_fraction, rate};
+use methyra_model::Model;
 use methyra_model::architecture::Architecture;
 use methyra_model::architecture::scanner::Scanner;
 use methyra_seq::error::usage;
@@ -34,9 +35,13 @@ struct Arguments {
     #[arg(required = true)]
     windows: Vec<PathBuf>,
 
-    /// The network to train
-    #[arg(long, value_enum, default_value = "scanner")]
-    architecture: ArchitectureName,
+    /// The network to train [default: scanner, or that of --from]
+    #[arg(long, value_enum)]
+    architecture: Option<ArchitectureName>,
+
+    /// Start from this model's weights, or from the bundled one with `bundled`; its organisms and thresholds are dropped
+    #[arg(long, value_name = "MODEL")]
+    from: Option<PathBuf>,
 
     /// The organism's genome, of which at most 1% may pass the threshold; SPECIES=GENOME says whose it is
     #[arg(long, value_name = "GENOME")]
@@ -75,7 +80,7 @@ struct TuningFlags {
     #[arg(long, value_name = "SHARE", value_parser = proper_fraction, hide_short_help = true)]
     validation: Option<f64>,
 
-    /// Stop after this many epochs without a better validation loss [default: 12]
+    /// Stop after this many epochs without a better validation figure [default: 12, or 30 on a lab's own calls]
     #[arg(long, value_name = "N", value_parser = count::<100_000>, hide_short_help = true)]
     patience: Option<usize>,
 
@@ -113,10 +118,11 @@ struct TuningFlags {
 }
 
 impl Arguments {
-    fn architecture(&self) -> Result<Architecture> {
-        let (flags, usual) = (&self.tuning, Scanner::default());
-        let architecture = match self.architecture {
-            ArchitectureName::Scanner => Architecture::Scanner(Scanner {
+    fn architecture(&self, parent: Option<&Model>) -> Result<Architecture> {
+        let flags = &self.tuning;
+        let usual = parent.map(|parent| parent.manifest.architecture.clone());
+        let architecture = match (self.architecture, usual.unwrap_or(Architecture::Scanner(Scanner::default()))) {
+            (None | Some(ArchitectureName::Scanner), Architecture::Scanner(usual)) => Architecture::Scanner(Scanner {
                 channels: flags.channels.unwrap_or(usual.channels),
                 hidden: flags.hidden.unwrap_or(usual.hidden),
                 dropout: flags.dropout.map_or(usual.dropout, |rate| rate as f32),
@@ -128,20 +134,19 @@ impl Arguments {
 }
 
 fn train(arguments: Arguments) -> Result<()> {
-    let inputs = arguments.windows.iter().chain(arguments.background.iter().map(|genome| &genome.path));
-    let mut output = arguments.output.open(inputs, &[&arguments.summary.summary])?;
+    let inputs =
+        arguments.windows.iter().chain(arguments.background.iter().map(|genome| &genome.path)).chain(&arguments.from);
+    let mut output = arguments.output.open(inputs, &arguments.summary.summary)?;
     output.expect_binary("a model", "-o model.onnx")?;
     let TuningFlags { validation, patience, batch_size, learning_rate, weight_decay, redraw, max_per_epoch, .. } =
         arguments.tuning;
+    let parent = arguments.from.as_deref().map(Model::open).transpose()?;
     let job = Job {
         tables: &arguments.windows,
-        given: Given {
-            species: arguments.organism.species.as_deref(),
-            modification: arguments.organism.modification,
-            window: None,
-        },
+        given: Given { window: parent.as_ref().map(|parent| parent.manifest.window), ..arguments.organism.given() },
         taxonomy: arguments.taxonomy.taxonomy()?,
-        architecture: arguments.architecture()?,
+        architecture: arguments.architecture(parent.as_ref())?,
+        parent: parent.as_ref(),
         backgrounds: &arguments.background,
         tuning: Tuning {
             epochs: arguments.epochs,

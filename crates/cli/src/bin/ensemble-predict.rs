@@ -2,14 +2,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
-use methyra::flags::{OutputFlags, PredictorFlags, SummaryFlag, ThreadsFlag};
+use clap::{ArgAction, Parser};
+use methyra::flags::{CircularFlag, OutputFlags, PredictorFlags, RegionFlag, SummaryFlag, ThreadsFlag};
 use methyra::values::{BILLION, count, parsed, probability};
-use methyra_infer::scan::Extent;
+use methyra_infer::scan::{Extent, Tracks};
 use methyra_infer::{Request, describe};
 use methyra_model::Model;
 use methyra_seq::output::Output;
-use methyra_seq::region::{Region, Shard};
+use methyra_seq::region::Shard;
 use methyra_seq::{Probability, console};
 
 /// Predict modified sites in a genome, or in a table of windows
@@ -47,20 +47,26 @@ struct Arguments {
     #[arg(long, group = "keep", help_heading = "Sites")]
     all: bool,
 
-    /// Scan only CONTIG or CONTIG:START-END (from 1, inclusive); may be repeated
-    #[arg(long = "region", value_name = "REGION", value_parser = parsed::<Region>, help_heading = "Sites")]
-    regions: Vec<Region>,
+    #[command(flatten)]
+    regions: RegionFlag,
 
     /// Do the I-th of N equal parts, from 1; the outputs, joined in order, are those of one run
     #[arg(long, value_name = "I/N", value_parser = parsed::<Shard>, help_heading = "Sites")]
     shard: Option<Shard>,
 
-    /// Treat every contig as circular, so that sites near its ends are scored
-    #[arg(long, help_heading = "Sites")]
-    circular: bool,
+    #[command(flatten)]
+    circular: CircularFlag,
 
     #[command(flatten)]
     output: OutputFlags,
+
+    /// Also write the sites' probabilities as bedGraph, a file for each strand
+    #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe", help_heading = "Output")]
+    bedgraph: Vec<PathBuf>,
+
+    /// Also write the sites' probabilities as bigWig, a file for each strand
+    #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe", help_heading = "Output")]
+    bigwig: Vec<PathBuf>,
 
     #[command(flatten)]
     summary: SummaryFlag,
@@ -81,7 +87,8 @@ const EXAMPLES: &str = "Examples:
 fn predict(arguments: Arguments) -> Result<()> {
     let Arguments { input, windows, predictor, threshold, top, all, regions, shard, circular, chunk_size, .. } =
         arguments;
-    let mut output = arguments.output.open(input.iter().chain(&predictor.models), &[&arguments.summary.summary])?;
+    let others = arguments.bedgraph.iter().chain(&arguments.bigwig).chain(&arguments.summary.summary);
+    let mut output = arguments.output.open(input.iter().chain(&predictor.models), others)?;
     let Some(input) = &input else {
         let models = Model::open_all(&predictor.models)?;
         models.iter().for_each(|model| console::note(describe::line(model)));
@@ -89,11 +96,13 @@ fn predict(arguments: Arguments) -> Result<()> {
         return Output::finish([output]);
     };
     let (threshold, threads) = (threshold.map(Probability::at_least), arguments.threads.count());
-    let extent = Extent { regions, circular, chunk_size, ..Extent::default() };
+    let extent = Extent { regions: regions.regions, circular: circular.circular, chunk_size, ..Extent::default() };
     let request = Request { input, windows, threshold, top, all, extent, shard, threads };
-    let summary =
-        arguments.summary.around(|| request.answer(&predictor.ensemble()?, &predictor.query()?, &mut output))?;
-    Output::finish([output].into_iter().chain(summary))
+    let mut tracks = Tracks::create(&arguments.bedgraph, &arguments.bigwig)?;
+    let summary = arguments
+        .summary
+        .around(|| request.answer(&predictor.ensemble()?, &predictor.query()?, &mut output, &mut tracks))?;
+    Output::finish([output].into_iter().chain(summary).chain(tracks.finish(threads)?))
 }
 
 fn main() -> ExitCode {

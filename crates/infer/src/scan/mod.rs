@@ -2,11 +2,12 @@
 
 mod chunk;
 mod top;
+mod tracks;
 
 use std::ops::Range;
 
 use anyhow::Result;
-pub use chunk::Extent;
+pub use chunk::{Chunk, Extent};
 use methyra_seq::fasta::Reader;
 use methyra_seq::output::Output;
 use methyra_seq::sites::Site;
@@ -15,8 +16,9 @@ use methyra_seq::{Probability, parallel};
 
 use crate::Predictor;
 use crate::summary::{Mode, Summary, TargetSummary};
-use chunk::Chunk;
+
 use top::Top;
+pub use tracks::Tracks;
 
 /// Which of the scored sites are reported.
 #[derive(Clone, Copy, Debug)]
@@ -52,16 +54,16 @@ pub struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    pub fn write_bed(&self, genome: Reader, output: &mut Output) -> Result<Summary> {
-        let packing = output.packing();
+    pub fn write_bed(&self, genome: Reader, output: &mut Output, tracks: &mut Tracks) -> Result<Summary> {
+        let (packing, renderer) = (output.packing(), tracks.renderer());
         let render = |found: Found| {
             let mut text = Vec::with_capacity(48 * found.count() as usize);
             for (name, _, sites) in found.contigs() {
                 sites.iter().for_each(|site| site.write_bed(name, self.predictor.modification, &mut text));
             }
-            packing.pack(text)
+            Ok((packing.pack(text)?, renderer.render(found)?))
         };
-        self.run(genome, render, |text| output.write_packed(text))
+        self.run(genome, render, |(text, rendered)| output.write_packed(text).and_then(|()| tracks.add(rendered)))
     }
 
     /// Passes the reported sites through `render` on any thread, and its results to `consume` in order.

@@ -4,13 +4,14 @@ pub mod scanner;
 
 use anyhow::Result;
 use methyra_seq::Random;
+use methyra_seq::error::usage;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::Tokenizer;
 use crate::onnx::Builder;
 use crate::ops::Ops;
-use crate::{Init, Weights};
+use crate::{Init, Model, Weights};
 use scanner::Scanner;
 
 /// The table with a learnt vector for each condition, and the width of those vectors.
@@ -88,6 +89,24 @@ impl Network<'_> {
     fn condition<O: Ops>(&self, ops: &mut O, conditions: &O::Ids) -> Result<O::Tensor> {
         let table = ops.weight(CONDITION_TABLE, &[self.condition_rows, CONDITION_WIDTH], Init::Uniform(0.17))?;
         ops.embed_sum(&table, conditions)
+    }
+
+    /// The weights to fine-tune. A condition that `parent` lacks starts as an empty slot, and so as its fallback.
+    pub fn inherited_weights(&self, parent: &Model, random: &mut Random) -> Result<Weights> {
+        let mut weights = parent.weights.clone();
+        if let Some(table) = weights.0.get_mut(CONDITION_TABLE) {
+            table.shape[0] = self.condition_rows;
+            table.values.resize(table.shape.iter().product(), 0.0);
+
+            let (width, known) = (table.shape[1], parent.manifest.network().condition_rows);
+            (known..self.condition_rows).for_each(|row| table.values.copy_within(..width, row * width));
+        }
+        self.initial_weights(&weights, random).map_err(|cause| {
+            usage(
+                format!("{} has another shape: {cause}", parent.name),
+                "with --from, leave out the flags that shape the network",
+            )
+        })
     }
 
     /// The weights to start training from: those in `given`, and fresh ones for the rest.

@@ -11,4 +11,4 @@ pub use format::{
 };
 pub use header::Header;
 pub use reader::{Reader, Rows};
-pub use row::{Row, is_missing, write_fields};
+pub use row::{Row, is_missing, write_fields, write_row};

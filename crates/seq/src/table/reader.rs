@@ -82,6 +82,11 @@ impl Reader {
         Self::table(input, &SEQUENCE)
     }
 
+    /// Whether a FASTA file's headers carry labels, as only those of ready-cut windows do.
+    pub fn has_labelled_records(input: &mut Input) -> Result<bool> {
+        Ok(input.peek(HEAD)?.split(|&byte| byte == b'\n').next().and_then(label_in_header).is_some())
+    }
+
     /// A delimited table whose header names `key`.
     pub fn table(mut input: Input, key: &Column) -> Result<Self> {
         let head = input.peek(HEAD)?;

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::error::{fault, quote};
+use crate::fields::{number, whole_number};
 use crate::{Modification, base};
 
 #[derive(Clone, Copy)]
@@ -71,26 +72,14 @@ impl<'a> Row<'a> {
 
     pub fn whole_number(&self, column: Option<usize>) -> Result<Option<u64>> {
         let (Some(column), Some(cell)) = (column, self.value(column)) else { return Ok(None) };
-        // R writes 100000 as 1e+05. A comma could be a decimal mark or a separator of thousands.
-        let value = number(cell)
-            .filter(|value| *value >= 0.0 && *value < 1e15 && value.fract() == 0.0 && !cell.contains(&b','));
-        value
-            .map(|value| Some(value as u64))
+        whole_number(cell)
+            .map(Some)
             .ok_or_else(|| self.invalid(column, "a whole number", "write digits alone, like 12500"))
     }
 
     pub fn modification(&self, column: Option<usize>) -> Result<Option<Modification>> {
         self.value(column).map(|cell| String::from_utf8_lossy(cell).parse()).transpose().with_context(|| self.place())
     }
-}
-
-/// A number with a decimal point or a decimal comma.
-fn number(cell: &[u8]) -> Option<f64> {
-    if let [digit @ b'0'..=b'9'] = cell {
-        return Some(f64::from(digit - b'0'));
-    }
-    let text = std::str::from_utf8(cell).ok()?;
-    text.parse().or_else(|_| text.replace(',', ".").parse()).ok()
 }
 
 /// Appends cells with tabs between them, and no line end. A cell that would break the table is quoted.
@@ -108,4 +97,10 @@ pub fn write_fields<T: AsRef<[u8]>>(cells: impl IntoIterator<Item = T>, text: &m
         cell.iter().for_each(|&byte| text.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
         text.push(b'"');
     }
+}
+
+/// Appends a whole row.
+pub fn write_row<T: AsRef<[u8]>>(cells: impl IntoIterator<Item = T>, text: &mut Vec<u8>) {
+    write_fields(cells, text);
+    text.push(b'\n');
 }

@@ -89,7 +89,7 @@ impl Taxdump {
 
 /// Calls `visit` with each row's taxon number and its next `N` fields.
 fn for_each_row<const N: usize>(path: &Path, mut visit: impl FnMut(u32, [&str; N]) -> Option<()>) -> Result<()> {
-    Input::open(path)?.for_each_line(|line| {
+    Input::open(path)?.for_each_line(|_, line| {
         let line = String::from_utf8_lossy(line);
         let mut fields = line.split("\t|").map(str::trim);
         let id = fields.next().and_then(|id| id.parse().ok());

@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use methyra::flags::{CircularFlag, OutputFlags, PredictorFlags, SummaryFlag, ThreadsFlag};
+use methyra::values::probability;
+use methyra_explain::variants;
+use methyra_seq::Probability;
+use methyra_seq::genome::Genome;
+use methyra_seq::input::Rereadable;
+use methyra_seq::output::Output;
+
+/// Show how changes of sequence change the predictions
+///
+/// Each allele of a VCF file is put into the genome on its own, and the sites that it makes or destroys are listed, on
+/// both strands.
+#[derive(Parser)]
+#[command(name = "mutagenesis", version, after_help = EXAMPLES)]
+struct Arguments {
+    /// The variants, plain or gzipped; - for standard input
+    #[arg(long, value_name = "FILE", help_heading = "Variants")]
+    vcf: PathBuf,
+
+    /// The genome that they were called on
+    #[arg(long, value_name = "FASTA", help_heading = "Variants")]
+    genome: PathBuf,
+
+    /// VCF_NAME=GENOME_NAME, or a file with such a pair of contig names on each line; may be repeated
+    #[arg(long, value_name = "MAP", requires = "vcf", help_heading = "Variants")]
+    contig_map: Vec<PathBuf>,
+
+    /// Call sites from this probability, in place of the model's threshold
+    #[arg(long, value_name = "P", value_parser = probability, requires = "vcf", help_heading = "Sites")]
+    threshold: Option<f64>,
+
+    /// The least change in probability that gains or loses a site [default: 0.2, or half the threshold if less]
+    #[arg(long, value_name = "P", value_parser = probability, requires = "vcf", help_heading = "Sites")]
+    min_change: Option<f64>,
+
+    /// Report every site whose window an allele changes
+    #[arg(long, requires = "vcf", help_heading = "Sites")]
+    all: bool,
+
+    #[command(flatten)]
+    circular: CircularFlag,
+
+    #[command(flatten)]
+    predictor: PredictorFlags,
+
+    #[command(flatten)]
+    output: OutputFlags,
+
+    #[command(flatten)]
+    summary: SummaryFlag,
+
+    #[command(flatten)]
+    threads: ThreadsFlag,
+}
+
+const EXAMPLES: &str = "Example:
+  mutagenesis --vcf variants.vcf.gz --genome ref.fa --model own.onnx -o effects.tsv";
+
+fn mutate(arguments: Arguments) -> Result<()> {
+    let inputs =
+        [&arguments.vcf, &arguments.genome].into_iter().chain(&arguments.contig_map).chain(&arguments.predictor.models);
+    let mut output = arguments.output.open(inputs, &arguments.summary.summary)?;
+    let summary = arguments.summary.around(|| {
+        let ensemble = arguments.predictor.ensemble()?;
+        let predictor = &ensemble.predictor(&arguments.predictor.query()?, None, None)?;
+        ensemble.explain(predictor);
+        let variants = Rereadable::new(&arguments.vcf)?;
+        let job = variants::Job {
+            predictor,
+            genome: &Genome::open(&arguments.genome)?,
+            contig_map: &arguments.contig_map,
+            threshold: arguments.threshold.map(Probability::at_least),
+            least_change: arguments.min_change,
+            all: arguments.all,
+            circular: arguments.circular.circular,
+            threads: arguments.threads.count(),
+        };
+        job.run(&variants, &mut output)
+    })?;
+    Output::finish([output].into_iter().chain(summary))
+}
+
+fn main() -> ExitCode {
+    methyra::run(mutate)
+}

@@ -1,0 +1,6 @@
+//! Plots, as SVG text.
+
+mod logo;
+mod page;
+
+pub use logo::{Logo, logos};

@@ -18,6 +18,13 @@ fn the_schemas_are_those_of_the_code() {
         methyra_seq::sites::FORMAT,
         methyra_eval::score::FORMAT,
         methyra_infer::describe::FORMAT,
+        methyra_eval::compare::FORMAT,
+        methyra_eval::cross::search::FORMAT,
+        methyra_eval::cross::FOLDS,
+        methyra_explain::mutagenesis::AVERAGED,
+        methyra_explain::mutagenesis::EACH,
+        methyra_explain::saliency::AVERAGED,
+        methyra_explain::saliency::EACH,
         methyra_explain::motifs::FORMAT,
         methyra_explain::variants::FORMAT,
     ];

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 pub use candle_core::Tensor;
-use candle_core::{D, Device, Var};
+use candle_core::{D, DType, Device, Var};
 use methyra_model::architecture::Inputs;
-use methyra_model::ops::{Activation, Dim, Ops};
+use methyra_model::ops::{Activation, Dim, Ops, Taps};
 use methyra_model::target::{CONDITION_SLOTS, Conditions};
 use methyra_model::{Array, Init, Weights};
 use methyra_seq::Random;
@@ -41,17 +41,21 @@ pub enum Mode {
     Predict,
     /// Weights get gradients, and dropout draws from this generator.
     Train(Random),
+    /// As in prediction, but the input's tokens get gradients.
+    Explain,
 }
 
 pub struct Tape<'a> {
     weights: &'a Weights,
     mode: Mode,
     tensors: BTreeMap<String, Tensor>,
+    /// In [`Mode::Explain`]: `[batch, length, 1]` ones, by which the tokens' vectors are multiplied.
+    probe: Option<Tensor>,
 }
 
 impl<'a> Tape<'a> {
     pub fn new(weights: &'a Weights, mode: Mode) -> Self {
-        Self { weights, mode, tensors: BTreeMap::new() }
+        Self { weights, mode, tensors: BTreeMap::new(), probe: None }
     }
 
     pub fn values(tensor: &Tensor) -> Result<Vec<f32>> {
@@ -69,6 +73,19 @@ impl<'a> Tape<'a> {
             }
         }
         Ok(gradients)
+    }
+
+    /// Gradient × input, summed over each token's vector: `[batch, length]`, for a `[batch]` output.
+    pub fn saliency(self, output: &Tensor) -> Result<Vec<f32>> {
+        let store = output.sum_all()?.backward()?;
+        Self::values(self.probe.as_ref().and_then(|probe| store.get(probe)).context("the network has no tokens")?)
+    }
+
+    fn probe(&mut self, ids: &Ids) -> Result<Option<Tensor>> {
+        if matches!(self.mode, Mode::Explain) {
+            self.probe = Some(Var::ones((ids.shape[0], ids.shape[1], 1), DType::F32, &Device::Cpu)?.into_inner());
+        }
+        Ok(self.probe.clone())
     }
 
     fn mask(&mut self, count: usize, rate: f32) -> Option<fused::Mask> {
@@ -96,6 +113,10 @@ impl Ops for Tape<'_> {
         Ok(tensor)
     }
 
+    fn fixed(&mut self, name: &str, shape: &[usize]) -> Result<Tensor> {
+        Ok(Tensor::from_slice(&self.weights.get(name, shape)?.values, shape, &Device::Cpu)?)
+    }
+
     fn constant(&mut self, array: Array) -> Result<Tensor> {
         Ok(Tensor::from_vec(array.values, array.shape, &Device::Cpu)?)
     }
@@ -120,6 +141,51 @@ impl Ops for Tape<'_> {
 
     fn embed_sum(&mut self, table: &Tensor, ids: &Ids) -> Result<Tensor> {
         Ok(fused::embed_sum(table, ids)?)
+    }
+
+    fn embed_tokens(&mut self, table: &Tensor, ids: &Ids) -> Result<Tensor> {
+        let vectors = self.embed(table, ids)?;
+        self.probe(ids)?.map_or(Ok(vectors.clone()), |probe| self.mul(&vectors, &probe))
+    }
+
+    fn embed_taps(&mut self, table: &Tensor, ids: &Ids, taps: Taps, padding: usize) -> Result<Tensor> {
+        let (sources, mut rows) = (taps.sources(), Vec::with_capacity(ids.values.len() * taps.kernel));
+        for (tokens, sources) in ids
+            .values
+            .chunks_exact(taps.length)
+            .flat_map(|tokens| sources.chunks_exact(taps.kernel).map(move |own| (tokens, own)))
+        {
+            let row = |(source, tap): (&Option<usize>, u32)| {
+                source.map_or(padding as u32, |at| tokens[at]) * taps.kernel as u32 + tap
+            };
+            rows.extend(sources.iter().zip(0..).map(row));
+        }
+        let rows = Ids::new(&[ids.shape[0], taps.outputs(), taps.kernel], rows);
+        let Some(probe) = self.probe(ids)? else { return self.embed_sum(table, &rows) };
+        Ok(self.embed(table, &rows)?.broadcast_mul(&self.unfold(&probe, taps)?.unsqueeze(3)?)?.sum(2)?)
+    }
+
+    fn unfold(&mut self, x: &Tensor, taps: Taps) -> Result<Tensor> {
+        Ok(fused::unfold(x, taps)?)
+    }
+
+    fn max_pool(&mut self, x: &Tensor, _length: usize, size: usize, stride: usize) -> Result<Tensor> {
+        Ok(fused::max_pool(x, size, stride)?)
+    }
+
+    fn group_norm(
+        &mut self,
+        x: &Tensor,
+        weights: [&Tensor; 2],
+        shape: [usize; 2],
+        groups: usize,
+        epsilon: f32,
+    ) -> Result<Tensor> {
+        Ok(fused::normalise(x, weights[0], weights[1], fused::Norm { positions: shape[0], groups, epsilon })?)
+    }
+
+    fn add_bias(&mut self, x: &Tensor, bias: &Tensor) -> Result<Tensor> {
+        Ok(fused::add_bias(x, bias)?)
     }
 
     fn linear(&mut self, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
@@ -149,9 +215,7 @@ impl Ops for Tape<'_> {
     }
 
     fn layer_norm(&mut self, x: &Tensor, gain: &Tensor, bias: &Tensor, epsilon: f32) -> Result<Tensor> {
-        let centred = x.broadcast_sub(&x.mean_keepdim(D::Minus1)?)?;
-        let deviation = (centred.sqr()?.mean_keepdim(D::Minus1)? + f64::from(epsilon))?.sqrt()?;
-        Ok(centred.broadcast_div(&deviation)?.broadcast_mul(gain)?.broadcast_add(bias)?)
+        Ok(fused::normalise(x, gain, bias, fused::Norm { positions: 1, groups: 1, epsilon })?)
     }
 
     fn dropout(&mut self, x: &Tensor, rate: f32) -> Result<Tensor> {

@@ -2,6 +2,7 @@
 
 use methyra_autograd::{Ids, Mode, Tape};
 use methyra_model::Weights;
+use methyra_model::architecture::fourmcnlp::VECTORS;
 use methyra_model::specimens::Specimen;
 use methyra_seq::Random;
 use rand::{RngExt, SeedableRng};
@@ -23,7 +24,10 @@ fn check(specimen: Specimen) {
     };
     let slopes: Vec<f32> = run(&weights, None).0.iter().map(|_| random.random_range(-1.0..1.0)).collect();
     let gradients = run(&weights, Some(slopes.clone())).1.unwrap();
-    assert!(gradients.0.keys().eq(weights.0.keys()), "{specimen:?}: some weight has no gradient");
+    assert!(
+        gradients.0.keys().eq(weights.0.keys().filter(|name| *name != VECTORS)),
+        "{specimen:?}: some weight has no gradient"
+    );
 
     let (mut checked, mut kinked) = (0, 0);
     for (name, gradient) in &gradients.0 {

@@ -1,6 +1,11 @@
 //! What the executables share: their flags, and how they start and end.
 
+pub mod explaining;
 pub mod flags;
+#[cfg(feature = "train")]
+pub mod network;
+#[cfg(feature = "train")]
+pub mod training;
 pub mod values;
 
 use std::io::Write;
@@ -8,6 +13,10 @@ use std::process::ExitCode;
 
 use methyra_seq::error::{Usage, usage};
 use methyra_seq::output::ClosedPipe;
+
+// Networks free and take the same large buffers at every step, and the system's allocator would unmap them.
+#[cfg(feature = "train")]
+pub use mimalloc::MiMalloc as Allocator;
 
 /// Parses the arguments, runs `tool`, and turns its result into a status: 0 done, 1 bad input, 2 bad usage.
 pub fn run<Arguments: clap::Parser>(tool: impl FnOnce(Arguments) -> anyhow::Result<()>) -> ExitCode {

@@ -123,6 +123,6 @@ impl Truth<'_> {
         let steps = counts.iter().enumerate().rev().map(|(millionths, counts)| (millionths as f64 / 1e6, *counts));
         let steps = steps.chain([(-1.0, absent)]).map(|(score, [no, yes])| (score, yes as f64, no as f64));
         let (modification, curve) = (Some(modification), Curve::from_descending(steps));
-        Ok(Set { modification, species: self.species, curve, is_ranked: total == scored })
+        Ok(Set { modification, species: self.species, curve, scores: Vec::new(), is_ranked: total == scored })
     }
 }

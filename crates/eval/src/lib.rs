@@ -1,7 +1,11 @@
 //! Splits, metrics and calibration.
 
 pub mod against_calls;
+pub mod bootstrap;
 pub mod calibration;
+pub mod compare;
+pub mod cross;
 pub mod metrics;
+pub mod plots;
 pub mod score;
 pub mod split;

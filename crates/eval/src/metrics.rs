@@ -43,6 +43,12 @@ impl Counts {
         ratio(self.true_positives, self.called())
     }
 
+    /// The precision if this share of all sites were positive. `None` unless both classes are there.
+    pub fn precision_at(&self, prevalence: f64) -> Option<f64> {
+        let (right, wrong) = (prevalence * self.sensitivity(), (1.0 - prevalence) * self.false_positive_rate());
+        (self.positives > 0.0 && self.negatives > 0.0).then(|| ratio(right, right + wrong))
+    }
+
     pub fn f1(&self) -> f64 {
         ratio(2.0 * self.true_positives, self.called() + self.positives)
     }
@@ -59,6 +65,13 @@ pub struct Step {
     pub score: f64,
     pub positives: f64,
     pub negatives: f64,
+}
+
+/// Sites of about one probability: their mean probability, and the share of them that is positive.
+pub struct Bin {
+    pub sites: f64,
+    pub probability: f64,
+    pub fraction: f64,
 }
 
 /// Labelled scores, from the highest down, with ties taken together.
@@ -110,6 +123,32 @@ impl Curve {
         let previous =
             std::iter::once(&Step { score: f64::INFINITY, positives: 0.0, negatives: 0.0 }).chain(&self.steps);
         Some((previous.zip(&self.steps).map(|(previous, step)| term(previous, step)).sum(), all))
+    }
+
+    /// The sites in each tenth of the range of probabilities that has any.
+    pub fn calibration(&self) -> Vec<Bin> {
+        let (mut sums, mut before) = ([[0.0; 3]; 10], (0.0, 0.0));
+        for step in &self.steps {
+            let (positives, negatives) = (step.positives - before.0, step.negatives - before.1);
+            let [sites, scores, modified] = &mut sums[((step.score * 10.0) as usize).min(9)];
+            (*sites, *scores, *modified) =
+                (*sites + positives + negatives, *scores + step.score * (positives + negatives), *modified + positives);
+            before = (step.positives, step.negatives);
+        }
+        let bin = |[sites, scores, modified]: [f64; 3]| Bin {
+            sites,
+            probability: scores / sites,
+            fraction: modified / sites,
+        };
+        sums.into_iter().filter(|[sites, ..]| *sites > 0.0).map(bin).collect()
+    }
+
+    /// The mean distance, over the sites, between their bin's probability and its share of positives.
+    pub fn calibration_error(&self) -> f64 {
+        ratio(
+            self.calibration().iter().map(|bin| bin.sites * (bin.probability - bin.fraction).abs()).sum(),
+            self.counts(None).total(),
+        )
     }
 
     pub fn auc(&self) -> Option<f64> {

@@ -1,14 +1,16 @@
 //! The metrics table, from a table of predictions.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
 use anyhow::Result;
 use methyra_seq::error::fault;
-use methyra_seq::table::{self, Column, Format, Kind, LABEL, MODIFICATION, PROBABILITY, Reader, SPECIES};
+use methyra_seq::table::{self, Column, Format, Kind, LABEL, MODIFICATION, PROBABILITY, Reader, SEQUENCE, SPECIES};
 use methyra_seq::taxonomy::name;
 use methyra_seq::{Modification, console};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::bootstrap::{Bootstrap, Ranked, interval, spread};
 use crate::metrics::Curve;
 
 pub const FORMAT: Format = Format {
@@ -27,82 +29,135 @@ pub const FORMAT: Format = Format {
         Column::new("f1", Kind::Number, "The harmonic mean of precision and sensitivity."),
         Column::new("auc", Kind::Number, "The area under the ROC curve. NA unless both classes are there."),
         Column::new("aupr", Kind::Number, "Average precision. NA unless both classes are there."),
+        Column::new(
+            "precision_at_prevalence",
+            Kind::Number,
+            "Only with --prevalence. With --bootstrap, METRIC_low and METRIC_high then follow for each metric.",
+        ),
     ],
 };
 
 /// The metrics of a row, in the order of [`FORMAT`].
-pub type Figures = [Option<f64>; 8];
+pub type Figures = [Option<f64>; 9];
+pub const AUC: usize = 6;
 
 /// The labelled probabilities of one modification in one species.
 pub struct Set {
     pub modification: Option<Modification>,
     pub species: Option<String>,
     pub curve: Curve,
+    /// In the table's order. A scan has only its curve.
+    pub scores: Vec<(f64, bool)>,
     /// Whether every site has a probability. If not, those that have one were called.
     pub is_ranked: bool,
 }
 
-/// A modification and a species as they are spelt, with their labelled probabilities.
-type Spelt = (Option<Modification>, Option<String>, Vec<(f64, bool)>);
+pub(crate) struct Prediction {
+    pub line: u64,
+    pub probability: Option<f64>,
+    pub label: bool,
+    pub organism: usize,
+    /// A hash of the window, if the table has it.
+    pub sequence: Option<u64>,
+}
 
-/// The sets of a table, in order of modification and species. Rows without a probability are counted aloud.
-pub fn read(mut reader: Reader) -> Result<Vec<Set>> {
-    let header = reader.header.clone();
-    let (probability, label) = (header.require(&PROBABILITY)?, header.require(&LABEL)?);
-    let (modification, species) = (header.find(&MODIFICATION)?, header.find(&SPECIES)?);
-    let (mut sets, mut unscored) = (Vec::<Spelt>::new(), 0u64);
-    let (mut index_of, mut key) = (FxHashMap::<Vec<u8>, usize>::default(), Vec::new());
-    reader.for_each(|row| {
-        let Some(probability) = row.fraction(Some(probability))? else {
-            unscored += 1;
-            return Ok(());
+pub struct Predictions {
+    pub(crate) file: String,
+    pub(crate) rows: Vec<Prediction>,
+    /// As they are spelt.
+    pub(crate) organisms: Vec<(Option<Modification>, Option<String>)>,
+}
+
+impl Predictions {
+    pub fn read(mut reader: Reader) -> Result<Self> {
+        let header = reader.header.clone();
+        let (probability, label) = (header.require(&PROBABILITY)?, header.require(&LABEL)?);
+        let (modification, species, sequence) =
+            (header.find(&MODIFICATION)?, header.find(&SPECIES)?, header.find(&SEQUENCE)?);
+        let mut all = Self { file: header.file, rows: Vec::new(), organisms: Vec::new() };
+        let (mut index_of, mut key) = (FxHashMap::<Vec<u8>, usize>::default(), Vec::new());
+        reader.for_each(|row| {
+            let probability = row.fraction(Some(probability))?;
+            key.clear();
+            [modification, species]
+                .iter()
+                .for_each(|column| key.extend(row.value(*column).unwrap_or_default().iter().chain(b"\t")));
+            let organism = match index_of.get(&key) {
+                Some(index) => *index,
+                None => {
+                    let species = row.value(species).map(|name| String::from_utf8_lossy(name).into_owned());
+                    all.organisms.push((row.modification(modification)?, species));
+                    *index_of.entry(key.clone()).or_insert(all.organisms.len() - 1)
+                }
+            };
+            let sequence = row.value(sequence).map(|letters| {
+                key.clear();
+                key.extend(letters.iter().map(u8::to_ascii_uppercase));
+                FxBuildHasher.hash_one(&key)
+            });
+            all.rows.push(Prediction {
+                line: row.line,
+                probability,
+                label: probability.is_some() && row.label(label)?,
+                organism,
+                sequence,
+            });
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// In order of modification and species. Rows without a probability are counted aloud.
+    pub fn sets(self) -> Result<Vec<Set>> {
+        let names = name::unify(
+            &self.organisms.iter().map(|(_, species)| species.clone().unwrap_or_default()).collect::<Vec<_>>(),
+        );
+        let (mut merged, mut unscored) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        let key = |row: &Prediction| {
+            (self.organisms[row.organism].0, self.organisms[row.organism].1.as_ref().map(|_| &names[row.organism]))
         };
-        key.clear();
-        [modification, species]
+        for run in self.rows.chunk_by(|a, b| a.organism == b.organism) {
+            unscored += run.iter().filter(|row| row.probability.is_none()).count();
+            merged
+                .entry(key(&run[0]))
+                .or_default()
+                .extend(run.iter().filter_map(|row| Some((row.probability?, row.label))));
+        }
+        if unscored == self.rows.len() {
+            return Err(fault(
+                format!("{} has no row with a probability", self.file),
+                "give the output of ensemble-predict on a labelled table",
+            ));
+        }
+        if unscored > 0 {
+            console::note(format!("{unscored} row(s) of {} have no probability, and are left out", self.file));
+        }
+        let set = |((modification, species), scores): ((_, Option<&String>), Vec<_>)| Set {
+            modification,
+            species: species.cloned(),
+            curve: Curve::new(scores.iter().copied()),
+            scores,
+            is_ranked: true,
+        };
+        Ok(merged.into_iter().filter(|(_, scores)| !scores.is_empty()).map(set).collect())
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Scoring {
+    pub threshold: Option<f64>,
+    pub prevalence: Option<f64>,
+}
+
+impl Scoring {
+    pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
+        FORMAT.columns[3..FORMAT.columns.len() - usize::from(self.prevalence.is_none())]
             .iter()
-            .for_each(|column| key.extend(row.value(*column).unwrap_or_default().iter().chain(b"\t")));
-        let index = match index_of.get(&key) {
-            Some(index) => *index,
-            None => {
-                let species = row.value(species).map(|name| String::from_utf8_lossy(name).into_owned());
-                sets.push((row.modification(modification)?, species, Vec::new()));
-                *index_of.entry(key.clone()).or_insert(sets.len() - 1)
-            }
-        };
-        sets[index].2.push((probability, row.label(label)?));
-        Ok(())
-    })?;
-    if unscored > 0 {
-        console::note(format!("{unscored} row(s) of {} have no probability, and are left out", header.file));
-    }
-    if sets.is_empty() {
-        return Err(fault(
-            format!("{} has no row with a probability", header.file),
-            "give the output of ensemble-predict on a labelled table",
-        ));
-    }
-    Ok(merge_spellings(sets))
-}
-
-fn merge_spellings(sets: Vec<Spelt>) -> Vec<Set> {
-    let names =
-        name::unify(&sets.iter().map(|(_, species, _)| species.clone().unwrap_or_default()).collect::<Vec<_>>());
-    let mut merged: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for ((modification, species, scores), name) in sets.into_iter().zip(names) {
-        merged.entry((modification, species.and(Some(name)))).or_default().extend(scores);
-    }
-    let set =
-        |((modification, species), scores)| Set { modification, species, curve: Curve::new(scores), is_ranked: true };
-    merged.into_iter().map(set).collect()
-}
-
-impl Set {
-    pub fn size(&self) -> u64 {
-        self.curve.at(0.0).total() as u64
+            .map(|column| column.name)
     }
 
-    pub fn figures(&self, threshold: Option<f64>) -> Figures {
-        let counts = self.curve.at(threshold.unwrap_or(if self.is_ranked { 0.5 } else { 0.0 }));
+    pub(crate) fn figures(self, curve: &Curve, is_ranked: bool) -> Figures {
+        let counts = curve.at(self.threshold.unwrap_or(if is_ranked { 0.5 } else { 0.0 }));
         let [accuracy, mcc, sensitivity, specificity, precision, f1] = [
             counts.accuracy(),
             counts.mcc(),
@@ -112,35 +167,59 @@ impl Set {
             counts.f1(),
         ]
         .map(Some);
-        let [auc, aupr] =
-            [self.curve.auc(), self.curve.average_precision()].map(|area| area.filter(|_| self.is_ranked));
-        [accuracy, mcc, sensitivity, specificity, precision, f1, auc, aupr]
+        let [auc, aupr] = [curve.auc(), curve.average_precision()].map(|area| area.filter(|_| is_ranked));
+        let stated = self.prevalence.and_then(|prevalence| counts.precision_at(prevalence));
+        [accuracy, mcc, sensitivity, specificity, precision, f1, auc, aupr, stated]
+    }
+
+    /// A row a set, and then their mean.
+    pub fn rows(self, sets: &[Set]) -> Vec<Figures> {
+        with_mean(sets.iter().map(|set| self.figures(&set.curve, set.is_ranked)).collect())
+    }
+
+    pub fn table(self, sets: &[Set], bootstrap: Option<Bootstrap>) -> Result<Vec<u8>> {
+        let draw = |bootstrap: Bootstrap| {
+            bootstrap.run(&sets.iter().map(Ranked::one).collect::<Vec<_>>(), self, |figures| figures[0])
+        };
+        let (draws, count, mut text) = (bootstrap.map(draw).transpose()?, self.names().count(), Vec::new());
+        let ends =
+            self.names().filter(|_| draws.is_some()).flat_map(|name| [format!("{name}_low"), format!("{name}_high")]);
+        table::write_row(FORMAT.columns[..3 + count].iter().map(|column| column.name.into()).chain(ends), &mut text);
+        for (row, (names, figures)) in row_names(sets).into_iter().zip(self.rows(sets)).enumerate() {
+            let ends =
+                draws.iter().flat_map(|draws| (0..count).flat_map(move |column| interval(&spread(draws, row, column))));
+            table::write_row(names.into_iter().chain(figures.into_iter().take(count).chain(ends).map(cell)), &mut text);
+        }
+        Ok(text)
     }
 }
 
-/// A row a set, and then the unweighted mean of the rows that have each figure.
-pub fn table(sets: &[Set], threshold: Option<f64>) -> Vec<u8> {
-    let mut text = FORMAT.header_line().into_bytes();
-    let mut write = |modification: &str, species: &str, count: u64, figures: Figures| {
-        let figures = figures.map(|figure| figure.map_or("NA".into(), |value| format!("{value:.10}")));
-        table::write_row(
-            [modification.into(), species.into(), count.to_string()].into_iter().chain(figures),
-            &mut text,
-        );
-    };
-    let rows: Vec<Figures> = sets.iter().map(|set| set.figures(threshold)).collect();
-    for (set, figures) in sets.iter().zip(&rows) {
-        write(
-            set.modification.map_or("NA", Modification::name),
-            set.species.as_deref().unwrap_or("NA"),
-            set.size(),
-            *figures,
-        );
-    }
+/// Adds the unweighted mean of the rows that have each figure.
+pub(crate) fn with_mean(mut rows: Vec<Figures>) -> Vec<Figures> {
     let mean = |column: usize| {
         let values: Vec<f64> = rows.iter().filter_map(|row| row[column]).collect();
         (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
     };
-    write("mean", "mean", sets.iter().map(Set::size).sum(), std::array::from_fn(mean));
-    text
+    rows.push(std::array::from_fn(mean));
+    rows
+}
+
+/// The first three cells of each row.
+pub(crate) fn row_names(sets: &[Set]) -> Vec<[String; 3]> {
+    let size = |set: &Set| set.curve.counts(None).total();
+    let names = |set: &Set| {
+        [
+            set.modification.map_or("NA", Modification::name).into(),
+            set.species.as_deref().unwrap_or("NA").into(),
+            size(set).to_string(),
+        ]
+    };
+    sets.iter()
+        .map(names)
+        .chain([["mean".into(), "mean".into(), sets.iter().map(size).sum::<f64>().to_string()]])
+        .collect()
+}
+
+pub(crate) fn cell(figure: Option<f64>) -> String {
+    figure.map_or("NA".into(), |value| format!("{value:.10}"))
 }

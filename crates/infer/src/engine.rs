@@ -100,6 +100,27 @@ impl Engine {
         }
     }
 
+    /// Gradient × input of the calibrated log odds, for each k-mer of each window.
+    #[cfg(feature = "candle")]
+    pub fn saliency(&self, batch: &Batch, target: usize) -> Result<Vec<f32>> {
+        let (manifest, target) = (&self.model.manifest, &self.model.manifest.targets[target]);
+        if matches!(self.backend, Backend::Onnx(_, Device::Cuda)) {
+            return Err(usage("gradients are computed on the CPU", "leave out --device cuda"));
+        }
+        let gradients = |bases: &[u8]| {
+            crate::candle::saliency(manifest.network(), &self.model.weights, bases, &[target.conditions; CPU_BATCH])
+        };
+        Ok(in_full_batches(batch, manifest.window, CPU_BATCH, gradients)?
+            .into_iter()
+            .map(|value| value * target.calibration.slope)
+            .collect())
+    }
+
+    #[cfg(not(feature = "candle"))]
+    pub fn saliency(&self, _batch: &Batch, _target: usize) -> Result<Vec<f32>> {
+        Err(usage("this build has no gradients", "build Methyra with its default features, which include `train`"))
+    }
+
     /// The uncalibrated logit of each window, for the target with this index.
     pub fn logits(&self, batch: &Batch, target: usize) -> Result<Vec<f32>> {
         let (manifest, weights) = (&self.model.manifest, &self.model.weights);
@@ -131,7 +152,7 @@ impl Engine {
 }
 
 /// Small enough that a layer's values stay in the processor's cache.
-const CPU_BATCH: usize = 96;
+const CPU_BATCH: usize = 32;
 
 /// Matrix libraries choose their order of summation by shape. Padding every batch to one size makes a
 /// window's result independent of its company.
@@ -146,8 +167,8 @@ fn in_full_batches(
         bases.clear();
         (first..batch.len().min(first + size)).for_each(|index| bases.extend_from_slice(batch.window(index, window)));
         bases.resize(size * window, 0);
-        logits.extend(run(&bases)?);
+        let values = run(&bases)?;
+        logits.extend_from_slice(&values[..values.len() / size * size.min(batch.len() - first)]);
     }
-    logits.truncate(batch.len());
     Ok(logits)
 }

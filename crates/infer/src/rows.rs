@@ -47,9 +47,17 @@ impl<'a> Router<'a> {
 
     /// Sorts the rows that hold a valid window by predictor, and counts the others.
     pub fn route(&self, rows: &Rows) -> Result<(Vec<Group<'a>>, Skipped)> {
+        self.route_where(rows, |_| Ok(true))
+    }
+
+    /// The same for the rows that `keep` accepts.
+    pub fn route_where(&self, rows: &Rows, keep: impl Fn(Row) -> Result<bool>) -> Result<(Vec<Group<'a>>, Skipped)> {
         let (mut groups, mut skipped, mut codes) = (Vec::<Group>::new(), Skipped::default(), Vec::new());
         let (mut group_of, mut last) = (HashMap::new(), None);
         for (index, row) in rows.iter(&self.header).enumerate() {
+            if !keep(row)? {
+                continue;
+            }
             let spelling = (row.value(self.species), row.value(self.modification));
             let group = match last
                 .filter(|(seen, _)| *seen == spelling)

@@ -41,6 +41,13 @@ pub enum Tokenizer {
     Kmers { k: usize },
 }
 
+impl Tokenizer {
+    pub fn k(&self) -> usize {
+        let Self::Kmers { k } = self;
+        *k
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Training {
     pub methyra_version: String,

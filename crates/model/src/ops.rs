@@ -29,6 +29,33 @@ pub enum Dim {
     Rest,
 }
 
+/// The positions that a convolution reads.
+#[derive(Clone, Copy, Debug)]
+pub struct Taps {
+    pub length: usize,
+    pub kernel: usize,
+    pub dilation: usize,
+    /// Whether zeros keep the length. An odd one goes to the end, as in Keras and PyTorch.
+    pub padded: bool,
+}
+
+impl Taps {
+    fn reach(self) -> usize {
+        (self.kernel - 1) * self.dilation
+    }
+
+    pub fn outputs(self) -> usize {
+        if self.padded { self.length } else { self.length - self.reach() }
+    }
+
+    /// For each output and each of its taps, the input position, or `None` for padding.
+    pub fn sources(self) -> Vec<Option<usize>> {
+        let before = if self.padded { self.reach() / 2 } else { 0 };
+        let source = |index: usize| (index / self.kernel + index % self.kernel * self.dilation).checked_sub(before);
+        (0..self.outputs() * self.kernel).map(|index| source(index).filter(|&at| at < self.length)).collect()
+    }
+}
+
 pub trait Ops {
     type Tensor: Clone;
     /// A tensor of indices.
@@ -36,6 +63,9 @@ pub trait Ops {
 
     /// A trainable weight. Asking twice for one name shares it.
     fn weight(&mut self, name: &str, shape: &[usize], init: Init) -> Result<Self::Tensor>;
+
+    /// A weight that is given, and that training leaves as it is.
+    fn fixed(&mut self, name: &str, shape: &[usize]) -> Result<Self::Tensor>;
 
     fn constant(&mut self, array: Array) -> Result<Self::Tensor>;
 
@@ -50,6 +80,32 @@ pub trait Ops {
 
     /// The sum of the rows that the last axis of `ids` names: `[.., n]` ids give `[.., width]`.
     fn embed_sum(&mut self, table: &Self::Tensor, ids: &Self::Ids) -> Result<Self::Tensor>;
+
+    /// The vectors of a sequence's `[batch, length]` tokens: the input, as saliency sees it.
+    fn embed_tokens(&mut self, table: &Self::Tensor, ids: &Self::Ids) -> Result<Self::Tensor> {
+        self.embed(table, ids)
+    }
+
+    /// A convolution over tokens, whose row `token × kernel + tap` of `table` is what a token adds at a tap. The token
+    /// `padding` stands outside the sequence.
+    fn embed_taps(&mut self, table: &Self::Tensor, ids: &Self::Ids, taps: Taps, padding: usize)
+    -> Result<Self::Tensor>;
+
+    /// `[batch, length, channels]` to `[batch, outputs, kernel × channels]`, on which a convolution is a linear layer.
+    fn unfold(&mut self, x: &Self::Tensor, taps: Taps) -> Result<Self::Tensor>;
+
+    /// Over the positions of `[batch, length, channels]`, without padding.
+    fn max_pool(&mut self, x: &Self::Tensor, length: usize, size: usize, stride: usize) -> Result<Self::Tensor>;
+
+    /// Over the positions and each group of channels of `[batch, length, channels]`, with a gain and a bias.
+    fn group_norm(
+        &mut self,
+        x: &Self::Tensor,
+        weights: [&Self::Tensor; 2],
+        shape: [usize; 2],
+        groups: usize,
+        epsilon: f32,
+    ) -> Result<Self::Tensor>;
 
     /// `x Wᵀ + b`, for `x` of `[.., in]` and `W` of `[out, in]`.
     fn linear(&mut self, x: &Self::Tensor, weight: &Self::Tensor, bias: &Self::Tensor) -> Result<Self::Tensor>;
@@ -85,6 +141,17 @@ pub trait Ops {
     fn permute(&mut self, x: &Self::Tensor, axes: &[usize]) -> Result<Self::Tensor>;
 
     fn narrow(&mut self, x: &Self::Tensor, axis: usize, start: usize, length: usize) -> Result<Self::Tensor>;
+
+    /// Adds a tensor that has the shape of the last axes of `x`.
+    fn add_bias(&mut self, x: &Self::Tensor, bias: &Self::Tensor) -> Result<Self::Tensor> {
+        self.add(x, bias)
+    }
+
+    /// A norm's gain and bias, `NAME.weight` and `NAME.bias`.
+    fn norm_weights(&mut self, name: &str, width: usize) -> Result<[Self::Tensor; 2]> {
+        let gain = self.weight(&format!("{name}.weight"), &[width], Init::Constant(1.0))?;
+        Ok([gain, self.weight(&format!("{name}.bias"), &[width], Init::Constant(0.0))?])
+    }
 
     /// A fully connected layer with the weights `NAME.weight` and `NAME.bias`.
     fn dense(&mut self, name: &str, x: &Self::Tensor, inputs: usize, outputs: usize) -> Result<Self::Tensor> {

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use methyra_seq::Random;
 
+use crate::architecture::fourmcnlp::{FourMcNlp, VECTORS};
+use crate::architecture::residual::Residual;
 use crate::architecture::scanner::Scanner;
 use crate::architecture::{Architecture, Inputs, Network};
 use crate::onnx::Builder;
-use crate::ops::{Activation, Dim, Ops};
+use crate::ops::{Activation, Dim, Ops, Taps};
 use crate::{Array, Init, Weights};
 
 const WIDTH: usize = 8;
@@ -23,6 +25,13 @@ pub enum Specimen {
     LayerNorm,
     Dropout,
     Product,
+    Bias,
+    Convolution(Taps),
+    TokenConvolution(Taps),
+    /// The size and the stride.
+    MaxPool(usize, usize),
+    /// The groups.
+    GroupNorm(usize),
     /// With this many channels, since the fused form depends on what divides them.
     ConditionedRelu(usize),
     /// A transformer's block, from which the first token's row is read.
@@ -39,18 +48,37 @@ impl Specimen {
                 .map(Self::Activation),
         );
         all.extend([3, 8, 32].map(Self::ConditionedRelu));
-        all.push(Self::Whole(Architecture::Scanner(Scanner::default())));
+        let taps = [(4, 1, true), (3, 2, true), (5, 1, false)].map(|(kernel, dilation, padded)| Taps {
+            length: WINDOW - 1,
+            kernel,
+            dilation,
+            padded,
+        });
+        all.extend(taps.map(Self::Convolution).into_iter().chain(taps.map(Self::TokenConvolution)));
+        all.extend([Self::Bias, Self::MaxPool(4, 2), Self::MaxPool(2, 4), Self::GroupNorm(1), Self::GroupNorm(4)]);
+        let paper = Architecture::FourMcNlp(FourMcNlp { k: 2, dimensions: WIDTH, ..FourMcNlp::default() });
+        all.extend(
+            [Architecture::Scanner(Scanner::default()), Architecture::Residual(Residual::default()), paper]
+                .map(Self::Whole),
+        );
         all
     }
 
     /// Sequence lengths that one graph must serve.
     pub fn lengths(&self) -> &'static [usize] {
-        if matches!(self, Self::Whole(_)) { &[WINDOW] } else { &[7, 12] }
+        match self {
+            Self::Whole(_)
+            | Self::Convolution(_)
+            | Self::TokenConvolution(_)
+            | Self::MaxPool(..)
+            | Self::GroupNorm(_) => &[WINDOW],
+            _ => &[7, 12],
+        }
     }
 
     pub fn weights(&self, random: &mut Random) -> Result<Weights> {
-        let none = Weights::default();
-        let mut graph = Builder::initialising(&none, random);
+        let given = Weights([(VECTORS.into(), Init::Uniform(1.0).draw(&[17, WIDTH], random))].into());
+        let mut graph = Builder::initialising(&given, random);
         let ids = graph.input_ids("ids", &[]);
         self.forward(&mut graph, &ids, &ids)?;
         Ok(graph.into_weights())
@@ -71,6 +99,10 @@ impl Specimen {
             Self::EmbeddingSum => {
                 return weight(ops, "table", &[4, 32]).and_then(|table| ops.embed_sum(&table, conditions));
             }
+            Self::TokenConvolution(taps) => {
+                let table = weight(ops, "table", &[17 * taps.kernel, WIDTH])?;
+                return ops.embed_taps(&table, &tokens, *taps, 16);
+            }
             Self::ConditionedRelu(channels) => *channels,
             _ => WIDTH,
         };
@@ -88,6 +120,15 @@ impl Specimen {
                 let (gain, bias) = (weight(ops, "gain", &[WIDTH])?, weight(ops, "bias", &[WIDTH])?);
                 ops.layer_norm(&x, &gain, &bias, 1e-5)
             }
+            Self::GroupNorm(groups) => {
+                let (gain, bias) = (weight(ops, "gain", &[WIDTH])?, weight(ops, "bias", &[WIDTH])?);
+                ops.group_norm(&x, [&gain, &bias], [WINDOW - 1, WIDTH], *groups, 1e-3)
+            }
+            Self::Convolution(taps) => {
+                ops.unfold(&x, *taps).and_then(|x| ops.dense("dense", &x, taps.kernel * WIDTH, 5))
+            }
+            Self::MaxPool(size, stride) => ops.max_pool(&x, WINDOW - 1, *size, *stride),
+            Self::Bias => weight(ops, "bias", &[WIDTH]).and_then(|bias| ops.add_bias(&x, &bias)),
             Self::Dropout => ops.dropout(&x, 0.3),
             Self::Product => weight(ops, "factor", &[WIDTH]).and_then(|factor| ops.mul(&x, &factor)),
             Self::ConditionedRelu(channels) => {

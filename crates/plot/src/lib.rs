@@ -1,6 +1,8 @@
 //! Plots, as SVG text.
 
+mod charts;
 mod logo;
 mod page;
 
+pub use charts::{Figure, HeatMap, Line, Lines, MOST_LINES, figures};
 pub use logo::{Logo, logos};

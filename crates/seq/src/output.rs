@@ -114,6 +114,11 @@ impl Output {
         Err(usage(format!("{what} {cause}"), format!("give {example}")))
     }
 
+    /// Whether this is a regular file, and not a pipe or a device.
+    pub fn is_file(&self) -> bool {
+        matches!(self.sink.get_ref(), Sink::File(_))
+    }
+
     pub fn packing(&self) -> Packing {
         self.packing
     }

@@ -12,7 +12,8 @@ use methyra_seq::labelled::{Labelled, Organism};
 use methyra_seq::taxonomy::name;
 use methyra_seq::window::{Batch, Candidates};
 use methyra_seq::{Random, base, console, fasta};
-use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The bases of background for each organism.
@@ -82,7 +83,12 @@ impl Backgrounds {
     pub fn sites(&self, organism: &Organism, data: &Labelled, negatives: &[usize], random: &mut Random) -> Batch {
         let flank = data.window / 2;
         let (bases, length) = match self.0.get(&organism.species) {
-            Some(sample) => (sample.pieces.concat(), PIECE + 2 * flank),
+            Some(sample) => {
+                // In random order, so that any part of the sites is a fair sample.
+                let mut pieces: Vec<&[u8]> = sample.pieces.iter().map(Vec::as_slice).collect();
+                pieces.shuffle(&mut Random::seed_from_u64(1));
+                (pieces.concat(), PIECE + 2 * flank)
+            }
             None => (generate(data, negatives, BASES + 2 * flank, random), BASES + 2 * flank),
         };
         let spans = (0..bases.len()).step_by(length).map(|start| start + flank..start + length - flank);

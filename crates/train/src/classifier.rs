@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use methyra_eval::split;
-use methyra_infer::{Engine, EngineChoice, native};
+use methyra_infer::{Engine, EngineChoice, EngineKind, native};
 use methyra_model::architecture::Architecture;
 use methyra_model::manifest::{FORMAT_VERSION, Kind, Manifest, Source, Training};
 use methyra_model::target::{Conditions, Subject, Target};
 use methyra_model::{Model, Weights};
-use methyra_seq::error::{fault, quote};
+use methyra_seq::error::{fault, quote, usage};
 use methyra_seq::input::Rereadable;
 use methyra_seq::labelled::{Given, Labelled, UNNAMED};
 use methyra_seq::taxonomy::{Lineage, Lookup, Rank, Taxonomy};
@@ -29,6 +29,8 @@ use crate::{Genome, Recipe, Tuning, guide};
 const FEWEST: usize = 5;
 /// Fewer held-out positives than this cannot place a threshold by F1.
 const ENOUGH_POSITIVES: usize = 20;
+/// The background sites of an organism, for a network that is slower than the scanner.
+const SLOW_BACKGROUND: usize = 8192;
 const CALIBRATION_FOLDS: usize = 5;
 
 pub struct Job<'a> {
@@ -38,6 +40,8 @@ pub struct Job<'a> {
     pub architecture: Architecture,
     /// The model to start from.
     pub parent: Option<&'a Model>,
+    /// Weights that are given, such as word2vec's, and the file that they came from.
+    pub given_weights: Option<(Weights, Source)>,
     pub backgrounds: &'a [Genome],
     pub tuning: Tuning,
     pub seed: u64,
@@ -109,7 +113,7 @@ impl Job<'_> {
             &self.subjects(&data)?,
             self.parent.map(|parent| parent.manifest.conditions.clone()).unwrap_or_default(),
         );
-        let recipe = Recipe::new(&self.tuning, &data);
+        let recipe = Recipe::new(&self.tuning, &data, &self.architecture, self.parent.is_some());
         let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
 
         let parts = split::assign(&data, &[1.0 - recipe.validation, recipe.validation], &mut random);
@@ -136,7 +140,13 @@ impl Job<'_> {
         };
         let initial = match self.parent {
             Some(parent) => trainer.network.inherited_weights(parent, &mut random)?,
-            None => trainer.network.initial_weights(&Weights::default(), &mut random)?,
+            None => {
+                let given = self.given_weights.as_ref().map(|(weights, _)| weights.clone()).unwrap_or_default();
+                trainer
+                    .network
+                    .initial_weights(&given, &mut random)
+                    .map_err(|cause| usage(cause, "give smaller kernels and pools, or fewer layers"))?
+            }
         };
         let fitted = trainer.fit(initial.clone(), &training, &validation, recipe.epochs, &mut random)?;
         let engine = uncalibrated(&manifest, fitted.weights)?;
@@ -164,7 +174,10 @@ impl Job<'_> {
         };
         let classes = data.by_class(0..data.len());
         let background = |(organism, [negatives, _]): (_, &[Vec<usize>; 2])| {
-            backgrounds.sites(organism, &data, negatives, &mut background_random)
+            let mut sites = backgrounds.sites(organism, &data, negatives, &mut background_random);
+            let most = if self.architecture.scanner().is_some() { usize::MAX } else { SLOW_BACKGROUND };
+            sites.middles.truncate(most);
+            sites
         };
         let targets = Calibrator {
             engine: &engine,
@@ -221,6 +234,14 @@ impl Job<'_> {
             name: parent.file_name(),
             sha256: parent.manifest.weights_sha256.clone(),
         }));
+        inputs.extend(self.given_weights.iter().map(|(_, source)| source.clone()));
+        // What the parent saw, this model has seen too.
+        let ancestral = self
+            .parent
+            .iter()
+            .flat_map(|parent| &parent.manifest.training.inputs)
+            .filter(|source| source.role.ends_with("windows"));
+        inputs.extend(ancestral.map(|source| Source { role: "inherited windows".into(), ..source.clone() }));
         let mut backgrounds = Backgrounds::default();
         for genome in self.backgrounds {
             let file = Rereadable::new(&genome.path)?;
@@ -294,7 +315,12 @@ fn uncalibrated(manifest: &Manifest, weights: Weights) -> Result<Engine> {
             target.int8_scales = native::scales(manifest.network(), &weights, &target.conditions)?;
         }
     }
-    Engine::new(Model { name: "the new model".into(), manifest: own, weights }, &EngineChoice::default())
+    // The two floating-point engines agree, and candle is the one that is sure to be there.
+    let kind = manifest.architecture.scanner().is_none().then_some(EngineKind::Candle);
+    Engine::new(
+        Model { name: "the new model".into(), manifest: own, weights },
+        &EngineChoice { kind, ..EngineChoice::default() },
+    )
 }
 
 fn announce(target: &Target) {

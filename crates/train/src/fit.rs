@@ -20,7 +20,7 @@ use serde::Serialize;
 
 use crate::Recipe;
 use crate::guide::Relation;
-use crate::optimiser::AdamW;
+use crate::optimiser::Optimiser;
 use crate::sampler::Sampler;
 
 /// Bases within this distance of the site are never redrawn.
@@ -35,7 +35,9 @@ const MOST_CONFUSING: usize = 2000;
 /// The share of windows that train a fallback rank in place of their species.
 const FALLBACK_SHARE: f64 = 0.1;
 /// The most windows that go through the network at once: more would leave the processor's cache.
-const LARGEST_SLICE: usize = 256;
+fn largest_slice(network: Network) -> usize {
+    if network.architecture.scanner().is_some() { 256 } else { 32 }
+}
 /// Below this, a slice costs more to hand to a thread than to compute.
 const SMALLEST_SLICE: usize = 32;
 
@@ -81,7 +83,8 @@ impl Trainer<'_> {
         let mut sampler = Sampler::new(self.data, training, self.relations, self.recipe.max_per_epoch);
         let batches = sampler.epoch_size().div_ceil(self.recipe.batch_size);
         let (progress, started) = (Progress::new(batches * last_epoch), Instant::now());
-        let mut optimiser = AdamW::new(self.recipe.weight_decay as f32);
+        let mut optimiser =
+            Optimiser::new(self.recipe.weight_decay as f32, self.recipe.momentum.map(|momentum| momentum as f32));
         let (mut fitted, mut least_error) =
             (Fitted { weights: Weights::default(), history: Vec::new(), kept_epoch: 0 }, f64::INFINITY);
         let mut extra = Vec::new();
@@ -100,6 +103,7 @@ impl Trainer<'_> {
                     &mut weights,
                     &gradients,
                     self.recipe.rate((epoch - 1) * batches + batch, self.recipe.epochs * batches),
+                    |name| self.network.architecture.penalty(name),
                 );
                 loss += batch_loss;
                 progress.advance();
@@ -138,7 +142,7 @@ impl Trainer<'_> {
     fn gradients(&self, weights: &Weights, batch: &[usize], random: &mut Random) -> Result<(f64, Weights)> {
         let count = (batch.len() / SMALLEST_SLICE)
             .clamp(1, rayon::current_num_threads())
-            .max(batch.len().div_ceil(LARGEST_SLICE));
+            .max(batch.len().div_ceil(largest_slice(self.network)));
         let slices: Vec<_> =
             batch.chunks(batch.len().div_ceil(count)).map(|slice| (slice, Random::from_rng(random))).collect();
         let of_slice = |(slice, mut random): (&[usize], Random)| {
@@ -204,7 +208,7 @@ impl Trainer<'_> {
                 &self.network.forward(&mut Tape::new(weights, Mode::Predict), &Ids::inputs(&bases, &conditions))?.logit,
             )
         };
-        Ok(examples.par_chunks(LARGEST_SLICE).map(of_slice).collect::<Result<Vec<_>>>()?.concat())
+        Ok(examples.par_chunks(largest_slice(self.network)).map(of_slice).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// The negatives, far from any motif, that the network most mistakes for sites: mostly halves of two motifs.

@@ -8,6 +8,7 @@ mod guide;
 mod optimiser;
 mod recipe;
 mod sampler;
+pub mod vectors;
 
 pub use background::Genome;
 pub use classifier::{Job, Report};

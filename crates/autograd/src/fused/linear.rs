@@ -52,11 +52,7 @@ pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
     }
     shape.push(outputs);
     let mut y = Matrix::new(&Values::of(&x)?, inputs).times(Matrix::new(&Values::of(&weight)?, inputs).transposed())?;
-    let shift = bias.to_vec1::<f32>()?;
-    let rows = y.chunks_exact_mut(outputs);
-    vectorised!(for row in rows {
-        add_to(row, &shift);
-    });
+    add_to_rows(&mut y, &bias.to_vec1::<f32>()?);
     attach([&x, &weight, bias], y, shape, move |[x, weight, bias], _, gradient| {
         let (x_values, weights, gradient) = (Values::of(x)?, Values::of(weight)?, Values::of(gradient)?);
         let dy = Matrix::new(&gradient, outputs);
@@ -66,4 +62,24 @@ pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
             bias.track_op().then(|| column_sums(&gradient, outputs)),
         ])
     })
+}
+
+/// `x + bias`, where `bias` has the shape of the last axes of `x`.
+pub fn add_bias(x: &Tensor, bias: &Tensor) -> Result<Tensor> {
+    let (x, bias, width) = (x.contiguous()?, bias.contiguous()?, bias.elem_count());
+    if !x.dims().ends_with(bias.dims()) {
+        bail!("the bias {:?} does not fit the input {:?}", bias.dims(), x.dims())
+    }
+    let mut y = Values::of(&x)?.to_vec();
+    add_to_rows(&mut y, &Values::of(&bias)?);
+    attach([&x, &bias], y, x.shape(), move |_, _, gradient| {
+        let gradient = Values::of(gradient)?;
+        Ok([Some(gradient.to_vec()), Some(column_sums(&gradient, width))])
+    })
+}
+
+fn add_to_rows(values: &mut [f32], bias: &[f32]) {
+    vectorised!(for row in values.chunks_exact_mut(bias.len()) {
+        add_to(row, bias);
+    });
 }

@@ -6,9 +6,13 @@ mod dropout;
 mod embedding;
 mod linear;
 mod node;
+mod norm;
+mod positions;
 
 pub use activation::activate;
 pub use conditioned::conditioned_relu;
 pub use dropout::{Mask, dropout};
 pub use embedding::embed_sum;
-pub use linear::linear;
+pub use linear::{add_bias, linear};
+pub use norm::{Norm, normalise};
+pub use positions::{max_pool, unfold};

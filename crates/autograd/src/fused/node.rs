@@ -24,6 +24,7 @@ macro_rules! by_lanes {
     ($width:expr, $function:ident($($argument:expr),*)) => {
         match $width {
             width if width % 16 == 0 => $function::<16>($($argument),*),
+            width if width % 8 == 0 => $function::<8>($($argument),*),
             width if width % 4 == 0 => $function::<4>($($argument),*),
             _ => $function::<1>($($argument),*),
         }
@@ -185,4 +186,15 @@ pub fn add_to(sums: &mut [f32], values: &[f32]) {
 pub fn plus<const L: usize>(mut sums: [f32; L], values: [f32; L]) -> [f32; L] {
     add_to(&mut sums, &values);
     sums
+}
+
+/// The sum of the lanes, by halves, which the compiler can keep in vectors.
+#[inline(always)]
+pub fn total<const L: usize>(mut lanes: [f32; L]) -> f32 {
+    for half in [8, 4, 2, 1] {
+        if half < L {
+            (0..half).for_each(|i| lanes[i] += lanes[i + half]);
+        }
+    }
+    lanes[0]
 }

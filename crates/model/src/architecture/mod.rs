@@ -1,5 +1,7 @@
 //! The networks. Each has one forward pass, which serves training and export alike.
 
+pub mod fourmcnlp;
+pub mod residual;
 pub mod scanner;
 
 use anyhow::Result;
@@ -12,6 +14,8 @@ use crate::manifest::Tokenizer;
 use crate::onnx::Builder;
 use crate::ops::Ops;
 use crate::{Init, Model, Weights};
+use fourmcnlp::FourMcNlp;
+use residual::Residual;
 use scanner::Scanner;
 
 /// The table with a learnt vector for each condition, and the width of those vectors.
@@ -22,6 +26,9 @@ pub const CONDITION_WIDTH: usize = 32;
 #[serde(tag = "name", rename_all = "lowercase")]
 pub enum Architecture {
     Scanner(Scanner),
+    Residual(Residual),
+    #[serde(rename = "4mcnlp")]
+    FourMcNlp(FourMcNlp),
 }
 
 pub struct Inputs<Ids> {
@@ -45,26 +52,51 @@ impl Architecture {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Scanner(_) => "scanner",
+            Self::Residual(_) => "residual",
+            Self::FourMcNlp(_) => "4mcnlp",
         }
     }
 
     pub fn tokenizer(&self) -> Tokenizer {
         match self {
             Self::Scanner(_) => Tokenizer::Kmers { k: scanner::K },
+            Self::Residual(_) => Tokenizer::Kmers { k: residual::K },
+            Self::FourMcNlp(network) => Tokenizer::Kmers { k: network.k },
         }
     }
 
     pub fn scanner(&self) -> Option<&Scanner> {
         match self {
             Self::Scanner(scanner) => Some(scanner),
+            _ => None,
         }
     }
 
     pub fn check(&self) -> Result<()> {
         match self {
             Self::Scanner(scanner) => scanner.check(),
+            Self::Residual(residual) => residual.check(),
+            Self::FourMcNlp(network) => network.check(),
         }
     }
+
+    /// The loss gains this times the sum of the squares of the named weight.
+    pub fn penalty(&self, weight: &str) -> f32 {
+        if let Self::FourMcNlp(network) = self { network.penalty(weight) } else { 0.0 }
+    }
+}
+
+/// A ReLU with dropout, after the scale and the shift that the condition gives each of `width` channels.
+fn conditioned<O: Ops>(
+    ops: &mut O,
+    name: &str,
+    x: &O::Tensor,
+    condition: &O::Tensor,
+    width: usize,
+    dropout: f32,
+) -> Result<O::Tensor> {
+    let film = ops.dense(&format!("{name}.film"), condition, CONDITION_WIDTH, 2 * width)?;
+    ops.conditioned_relu(x, &film, width, dropout)
 }
 
 /// An architecture with the sizes that its data give it.
@@ -82,6 +114,11 @@ impl Network<'_> {
                 let condition = self.condition(ops, &inputs.conditions)?;
                 scanner.forward(ops, &inputs.bases, &condition, self.window)
             }
+            Architecture::Residual(residual) => {
+                let condition = self.condition(ops, &inputs.conditions)?;
+                residual.forward(ops, &inputs.bases, &condition, self.window)
+            }
+            Architecture::FourMcNlp(network) => network.forward(ops, &inputs.bases, self.window),
         }
     }
 

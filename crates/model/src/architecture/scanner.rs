@@ -16,7 +16,7 @@ use methyra_seq::base;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CONDITION_WIDTH, Outputs};
+use super::{Outputs, conditioned};
 use crate::Array;
 use crate::ops::{Activation, Dim, Ops};
 
@@ -66,22 +66,18 @@ impl Scanner {
         condition: &O::Tensor,
         window: usize,
     ) -> Result<Outputs<O::Tensor>> {
-        let conditioned = |ops: &mut O, name: &str, x: &O::Tensor, width: usize, dropout: f32| {
-            let film = ops.dense(&format!("{name}.film"), condition, CONDITION_WIDTH, 2 * width)?;
-            ops.conditioned_relu(x, &film, width, dropout)
-        };
         // There are fewer 4-mers than a batch has positions, so each is computed once and looked up.
         let table = ops.constant(one_hot_kmers())?;
         let table = ops.dense("kmer", &table, 4 * K, KMER_WIDTH)?;
         let table = ops.activate(&table, Activation::Relu)?;
         let table = ops.dense("features", &table, KMER_WIDTH, self.channels)?;
         let kmers = ops.kmers(bases, K)?;
-        let x = ops.embed(&table, &kmers)?;
-        let x = conditioned(ops, "features", &x, self.channels, self.dropout)?;
+        let x = ops.embed_tokens(&table, &kmers)?;
+        let x = conditioned(ops, "features", &x, condition, self.channels, self.dropout)?;
         let x = ops.dense("hidden", &x, (window - K + 1) * self.channels, self.hidden)?;
-        let x = conditioned(ops, "hidden", &x, self.hidden, self.dropout / 3.0)?;
+        let x = conditioned(ops, "hidden", &x, condition, self.hidden, self.dropout / 3.0)?;
         let x = ops.dense("top", &x, self.hidden, TOP_WIDTH)?;
-        let summary = conditioned(ops, "top", &x, TOP_WIDTH, 0.0)?;
+        let summary = conditioned(ops, "top", &x, condition, TOP_WIDTH, 0.0)?;
         let logit = ops.dense("logit", &summary, TOP_WIDTH, 1)?;
         Ok(Outputs { logit: ops.reshape(&logit, &[Dim::Same])?, summary, attention: None })
     }

@@ -8,7 +8,7 @@ use methyra_seq::Random;
 use prost::Message;
 
 use super::proto::{self, Attribute, FLOAT, INT64};
-use crate::ops::{Activation, Dim, Ops};
+use crate::ops::{Activation, Dim, Ops, Taps};
 use crate::{Array, Init, Weights};
 
 /// Opset 17 and IR version 8 run in ONNX Runtime 1.13 and later.
@@ -101,6 +101,16 @@ impl<'a> Builder<'a> {
         self.constant(Array::new(&[], vec![value]))
     }
 
+    /// What the taps read along axis 1 of `x`, which has `rank` axes: `[batch, outputs, kernel, ..]`.
+    fn at_taps(&mut self, x: &Value, rank: usize, taps: Taps, padding: &Value) -> Value {
+        let pads: Vec<i64> = (0..2 * rank).map(|index| i64::from(index == rank + 1)).collect();
+        let sources: Vec<i64> = taps.sources().iter().map(|source| source.unwrap_or(taps.length) as i64).collect();
+        let (pads, sources) =
+            (self.constant_ids(&[2 * rank], &pads), self.constant_ids(&[taps.outputs(), taps.kernel], &sources));
+        let padded = self.plain("Pad", &[x, &pads, padding]);
+        self.node("Gather", &[&padded, &sources], vec![Attribute::int("axis", 1)])
+    }
+
     /// A negative `end` counts from the end of the axis.
     fn slice(&mut self, x: &Value, axis: usize, start: usize, end: i64) -> Value {
         let [start, end, axis] = [start as i64, end, axis as i64].map(|id| self.constant_ids(&[1], &[id]));
@@ -128,6 +138,11 @@ impl Ops for Builder<'_> {
         self.weights.get(name, shape)?;
         self.used.insert(name.into());
         Ok(Value(name.into()))
+    }
+
+    fn fixed(&mut self, name: &str, shape: &[usize]) -> Result<Value> {
+        self.weights.get(name, shape)?;
+        self.weight(name, shape, Init::Constant(0.0))
     }
 
     fn constant(&mut self, array: Array) -> Result<Value> {
@@ -160,6 +175,59 @@ impl Ops for Builder<'_> {
     fn embed_sum(&mut self, table: &Value, ids: &Value) -> Result<Value> {
         let (rows, axis) = (self.embed(table, ids)?, self.constant_ids(&[1], &[-2]));
         Ok(self.node("ReduceSum", &[&rows, &axis], vec![Attribute::int("keepdims", 0)]))
+    }
+
+    fn embed_taps(&mut self, table: &Value, ids: &Value, taps: Taps, padding: usize) -> Result<Value> {
+        let [padding, kernel] = [padding, taps.kernel].map(|value| self.constant_ids(&[], &[value as i64]));
+        let (tokens, tap) = (
+            self.at_taps(ids, 2, taps, &padding),
+            self.constant_ids(&[taps.kernel], &(0..taps.kernel as i64).collect::<Vec<_>>()),
+        );
+        let first = self.mul(&tokens, &kernel)?;
+        let rows = self.add(&first, &tap)?;
+        self.embed_sum(table, &rows)
+    }
+
+    fn unfold(&mut self, x: &Value, taps: Taps) -> Result<Value> {
+        let zero = self.scalar(0.0)?;
+        let read = self.at_taps(x, 3, taps, &zero);
+        self.reshape(&read, &[Dim::Same, Dim::Same, Dim::Rest])
+    }
+
+    fn max_pool(&mut self, x: &Value, length: usize, size: usize, stride: usize) -> Result<Value> {
+        let outputs = (length - size) / stride + 1;
+        let sources: Vec<i64> =
+            (0..size * outputs).map(|index| (index / outputs + index % outputs * stride) as i64).collect();
+        let sources = self.constant_ids(&[size, outputs], &sources);
+        let read = self.node("Gather", &[x, &sources], vec![Attribute::int("axis", 1)]);
+        Ok(self.node("ReduceMax", &[&read], vec![Attribute::ints("axes", &[1]), Attribute::int("keepdims", 0)]))
+    }
+
+    fn group_norm(
+        &mut self,
+        x: &Value,
+        weights: [&Value; 2],
+        shape: [usize; 2],
+        groups: usize,
+        epsilon: f32,
+    ) -> Result<Value> {
+        // With the groups in front of the positions, each is a row for the fast layer norm.
+        let (length, width) = (shape[0], shape[1] / groups);
+        let x = self.reshape(x, &[Dim::Same, Dim::Same, Dim::Is(groups), Dim::Is(width)])?;
+        let x = self.permute(&x, &[0, 2, 1, 3])?;
+        let ones = self.constant(Array::new(&[length, width], vec![1.0; length * width]))?;
+        let x = self.node(
+            "LayerNormalization",
+            &[&x, &ones],
+            vec![Attribute::float("epsilon", epsilon), Attribute::int("axis", 2)],
+        );
+        let x = self.permute(&x, &[0, 2, 1, 3])?;
+        let x = self.reshape(&x, &[Dim::Same, Dim::Same, Dim::Rest])?;
+        // Whole rows broadcast several times faster than short ones.
+        let whole = self.constant_ids(&[2], &shape.map(|size| size as i64));
+        let [gain, bias] = weights.map(|weight| self.plain("Expand", &[weight, &whole]));
+        let x = self.mul(&x, &gain)?;
+        self.add(&x, &bias)
     }
 
     fn linear(&mut self, x: &Value, weight: &Value, bias: &Value) -> Result<Value> {

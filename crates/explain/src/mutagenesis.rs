@@ -1,0 +1,130 @@
+//! The effect of every substitution in a window, its middle base included.
+
+use std::io::Write;
+
+use anyhow::Result;
+use methyra_infer::rows::Group;
+use methyra_plot::{Figure, HeatMap};
+use methyra_seq::base;
+use methyra_seq::output::Output;
+use methyra_seq::table::{Column, Format, Kind, MODIFICATION, SPECIES};
+use methyra_seq::window::Batch;
+
+use crate::profile::{Each, Mean, Profile, Table};
+
+pub const AVERAGED: Format = Format {
+    name: "mutagenesis",
+    version: 1,
+    has_header: true,
+    columns: &[
+        MODIFICATION,
+        SPECIES,
+        Column::new("position", Kind::Integer, "In the model's window, from 0."),
+        Column::new("base", Kind::Text, "The base that is put there."),
+        Column::new("windows", Kind::Integer, "Those that had another base there."),
+        Column::new("change", Kind::Number, "The mean change in their probability."),
+        Column::new("absolute_change", Kind::Number, "The mean of its size."),
+    ],
+};
+
+pub const EACH: Format = Format {
+    name: "mutagenesis-each",
+    version: 1,
+    has_header: true,
+    columns: &[
+        Column::new("id", Kind::Text, "The row's id, or its number from 1."),
+        Column::new("position", Kind::Integer, "In the model's window, from 0."),
+        Column::new("base", Kind::Text, "The window's own base there."),
+        Column::new("probability", Kind::Number, "Of the window as it is."),
+        Column::new("A", Kind::Number, "The change in probability if A is put there."),
+        Column::new("C", Kind::Number, "Likewise."),
+        Column::new("G", Kind::Number, "Likewise."),
+        Column::new("T", Kind::Number, "Likewise."),
+    ],
+};
+
+/// A position, and the base that is put there.
+type Key = (usize, u8);
+
+fn substitute(group: &Group, mut each: Option<&mut Each>) -> Result<Vec<(Key, Mean)>> {
+    let (length, mut batch) = (group.predictor.window(), Batch::default());
+    let mut means = vec![[Mean::default(); 4]; length];
+    // A few windows at a time keep their mutants in the processor's cache.
+    let step = (8192 / (3 * length)).max(1);
+    for first in (0..group.rows.len()).step_by(step) {
+        let windows = (first..group.rows.len().min(first + step))
+            .map(|index| (group.rows[index], group.batch.window(index, length)));
+        batch.bases.clear();
+        batch.middles.clear();
+        for (_, window) in windows.clone() {
+            batch.push(window);
+            for (position, shift) in (0..length).flat_map(|position| (1..4).map(move |shift| (position, shift))) {
+                let at = batch.bases.len() + position;
+                batch.push(window);
+                batch.bases[at] = (window[position] + shift) % 4;
+            }
+        }
+        let probabilities = group.predictor.probabilities(&batch)?;
+        for ((row, window), own) in windows.zip(probabilities.chunks_exact(1 + 3 * length)) {
+            for (position, (&code, mutants)) in window.iter().zip(own[1..].chunks_exact(3)).enumerate() {
+                let mut changes = [0.0; 4];
+                for (mutant, new) in mutants.iter().zip(usize::from(code) + 1..) {
+                    changes[new % 4] = (f64::from(mutant.millionths()) - f64::from(own[0].millionths())) * 1e-6;
+                    means[position][new % 4].add(changes[new % 4]);
+                }
+                if let Some(Each { ids, texts }) = &mut each {
+                    let text = &mut texts[row];
+                    text.extend_from_slice(&ids[row]);
+                    write!(text, "\t{position}\t{}\t{}", base::letter(code) as char, own[0])?;
+                    for change in changes {
+                        text.extend_from_slice(if change < 0.0 { b"\t-" } else { b"\t" });
+                        text.extend_from_slice(&methyra_seq::Probability::nearest(change.abs()).digits());
+                    }
+                    text.push(b'\n');
+                }
+            }
+        }
+    }
+    let keyed = means
+        .into_iter()
+        .enumerate()
+        .flat_map(|(position, means)| (0..4).zip(means).map(move |(code, mean)| ((position, code), mean)));
+    Ok(keyed.filter(|(_, mean)| mean.count > 0.0).collect())
+}
+
+pub fn run(table: Table, output: &mut Output, plot: Option<&mut Output>) -> Result<()> {
+    let each = table.each;
+    output.write(if each { EACH } else { AVERAGED }.header_line())?;
+    let (profiles, mut text) = (table.explain(output, substitute)?, Vec::new());
+    for profile in profiles.iter().filter(|_| !each) {
+        for (&(position, code), mean) in &profile.means {
+            let figures = [mean.signed(), mean.absolute()].map(|value| format!("{value:.6}"));
+            let [change, absolute] = figures;
+            profile.write_row(
+                [position.to_string(), base::text(&[code]), mean.count.to_string(), change, absolute],
+                &mut text,
+            );
+        }
+    }
+    output.write(text)?;
+    let maps = |profile: &Profile<Key>| {
+        [heat_map(profile, "mean |change|", Mean::absolute), heat_map(profile, "mean change", Mean::signed)]
+    };
+    plot.map_or(Ok(()), |plot| {
+        plot.write(methyra_plot::figures(&profiles.iter().flat_map(maps).collect::<Vec<_>>(), (680, 190), 2)?)
+    })
+}
+
+fn heat_map(profile: &Profile<Key>, unit: &'static str, value: fn(Mean) -> f64) -> Figure {
+    let cell = |position: usize, code: u8| profile.means.get(&(position, code)).copied().map_or(f64::NAN, value);
+    Figure::HeatMap(HeatMap {
+        title: profile.title(),
+        x_title: "position from the site",
+        first: -((profile.window / 2) as f64),
+        y_title: "new base",
+        rows: (0..4)
+            .map(|code| (base::text(&[code]), (0..profile.window).map(|position| cell(position, code)).collect()))
+            .collect(),
+        unit,
+    })
+}

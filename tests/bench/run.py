@@ -7,9 +7,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import onnxruntime
 from measure import ROOT, Bench
 
-PARTS = ["scan", "accuracy", "strains"]
+PARTS = ["scan", "accuracy", "strains", "networks", "fourmcnlp"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of public data, laid out as docs/data.md says")
@@ -19,6 +20,7 @@ if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.setdefault("ORT_DYLIB_PATH", str(min(Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.*"))))
 if "METHYRA_BUILT" not in os.environ:
     subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
 for part in arguments.parts:

@@ -41,10 +41,14 @@ def strain(bench: Bench, name: str, known: list[tuple[str, int]]) -> None:
         sites = {motif: motif_sites(dna, motif, offset) for motif, offset in known}
         for motif, own in sites.items():
             show(f"{name}: recall of {motif}", f"{len(own & reported) / len(own):.1%} of {len(own)}")
-        show(f"{name}: reported sites in a motif", f"{len(reported & set().union(*sites.values())) / len(reported):.1%}")
+        show(
+            f"{name}: reported sites in a motif", f"{len(reported & set().union(*sites.values())) / len(reported):.1%}"
+        )
     else:
         split = len(dna) * 4 // 5
-        seen, held = ("contig_2", "contig_3") if name == "geobacillus" else (f"{contig}:1-{split}", f"{contig}:{split + 1}")
+        seen, held = (
+            ("contig_2", "contig_3") if name == "geobacillus" else (f"{contig}:1-{split}", f"{contig}:{split + 1}")
+        )
         show(f"{name}: seconds from calls to sites", f"{learn('--region', seen):.0f}")
         bench.run("ensemble-predict", genome, "--model", "own.onnx", "--all", "--region", held, "-o", "all.bed")
         ranked, called = (bench.metrics(bed, *source, "--region", held)[0] for bed in ["all.bed", "sites.bed"])
@@ -66,7 +70,9 @@ def long_pileup(bench: Bench) -> None:
         for first in range(0, len(letters), 1_000_000):
             block = letters[first : first + 1_000_000]
             for letter, strand in [("A", "+"), ("T", "-")]:
-                tails = [f"a\t30\t{strand}\t0\t1\t255,0,0\t30\t{share}\t0\t30\t0\t0\t0\t0\t0\n" for share in [0.0, 93.33]]
+                tails = [
+                    f"a\t30\t{strand}\t0\t1\t255,0,0\t30\t{share}\t0\t30\t0\t0\t0\t0\t0\n" for share in [0.0, 93.33]
+                ]
                 starts = (first + np.flatnonzero(block == ord(letter))).tolist()
                 file.write("".join([f"chr0\t{at}\t{at + 1}\t{tails[at % 200 == 0]}" for at in starts]))
     flags = ["--modification", "6mA", "--species", "generated", "-o", "w.tsv"]

@@ -17,8 +17,9 @@ def root():
 
 @pytest.fixture
 def run(tmp_path):
-    def run(tool, *arguments):
-        done = subprocess.run([BIN / tool, *map(str, arguments)], cwd=tmp_path, capture_output=True, text=True)
+    def run(tool, *arguments, stdin=""):
+        command = [BIN / tool, *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

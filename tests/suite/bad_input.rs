@@ -109,4 +109,6 @@ fn a_closed_pipe_ends_the_tool_quietly() {
     let folder = Folder::new();
     let output = in_shell(folder.write("genome.fa", genome()), "set -o pipefail; SCAN | head -n 1");
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+    assert!(in_shell(&folder, "set -o pipefail; SCAN --summary run.json | head -n 1").status.success());
+    assert!(folder.json("run.json")["scored"].as_u64().unwrap() > 100_000);
 }

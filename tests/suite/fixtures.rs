@@ -68,6 +68,13 @@ pub static PLANTED_MODEL: LazyLock<Vec<u8>> = LazyLock::new(|| {
     folder.bytes("model.onnx")
 });
 
+/// word2vec's vectors of the 3-mers of random DNA.
+pub static PAPER_VECTORS: LazyLock<String> = LazyLock::new(|| {
+    let folder = Folder::new();
+    folder.write("g.fa", fasta(&[("c", dna(50_000, &mut random(1)))])).run("kmerize g.fa -k 3 -o corpus");
+    folder.out("w2v-train corpus -t 1")
+});
+
 #[test]
 fn the_example_files_are_what_their_generator_gives() {
     let mut random = random(2);

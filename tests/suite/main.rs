@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod calls;
+mod cross;
 mod engines;
+mod explaining;
 mod fixtures;
 mod harness;
 mod input_forms;
@@ -15,3 +17,4 @@ mod strain;
 mod tables;
 mod training;
 mod variants;
+mod words;

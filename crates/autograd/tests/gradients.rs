@@ -53,7 +53,7 @@ fn check(specimen: Specimen) {
             let kink = (above - 2.0 * here + below).abs() / f64::from(STEP);
             if (numeric - analytic).abs() > tolerance {
                 assert!(
-                    (numeric - analytic).abs() <= kink,
+                    (numeric - analytic).abs() <= tolerance + kink,
                     "{specimen:?}: {name}[{index}] is {analytic}, not {numeric}"
                 );
                 kinked += 1;

@@ -41,7 +41,11 @@ impl OutputFlags {
         let inputs: Vec<&Path> = inputs.into_iter().map(PathBuf::as_path).collect();
         let outputs: Vec<&Path> = others.into_iter().map(PathBuf::as_path).collect();
         output::check_distinct(&inputs, &[&outputs[..], &[&self.output]].concat())?;
-        Output::create(&self.output)
+        let mut output = Output::create(&self.output)?;
+        if !outputs.is_empty() {
+            output.outlast_reader();
+        }
+        Ok(output)
     }
 }
 

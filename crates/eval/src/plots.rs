@@ -7,6 +7,9 @@ use methyra_seq::error::usage;
 use crate::metrics::{Counts, Curve};
 use crate::score::Set;
 
+/// Fewer sites than this would only add noise to a calibration curve.
+const FEWEST_IN_A_BIN: f64 = 10.0;
+
 /// The curve's corners, without those that the eye could not tell from the one before.
 fn trace(curve: &Curve, point: fn(Counts) -> (f64, f64)) -> Vec<(f64, f64)> {
     let mut points: Vec<_> = curve.steps.iter().map(|step| point(curve.counts(Some(step)))).collect();
@@ -40,7 +43,10 @@ pub fn curves(sets: &[(&Set, &str)], prevalence: Option<f64>) -> Result<String> 
             let bins = set.curve.calibration();
             lines[2].push(line(
                 Some(set.curve.calibration_error()),
-                bins.iter().map(|bin| (bin.probability, bin.fraction)).collect(),
+                bins.iter()
+                    .filter(|bin| bin.sites >= FEWEST_IN_A_BIN)
+                    .map(|bin| (bin.probability, bin.fraction))
+                    .collect(),
             ));
         }
         let stated = prevalence.map_or(String::new(), |share| format!(" at prevalence {share}"));

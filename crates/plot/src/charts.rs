@@ -76,6 +76,7 @@ impl Lines {
         Ok(chart
             .configure_series_labels()
             .position(position)
+            .background_style(WHITE.mix(0.8))
             .label_font(font(9))
             .legend_area_size(16 * SCALE)
             .margin(6 * SCALE)

@@ -81,6 +81,7 @@ pub struct Output {
     sink: BufWriter<Sink>,
     packing: Packing,
     pending: Vec<u8>,
+    outlasts_reader: bool,
 }
 
 impl Output {
@@ -95,7 +96,7 @@ impl Output {
         })?;
         let compressed = path.extension().is_some_and(|extension| extension == "gz" || extension == "bgz");
         let packing = if compressed { Packing::Bgzf } else { Packing::Plain };
-        Ok(Self { name, sink: BufWriter::new(sink), packing, pending: Vec::new() })
+        Ok(Self { name, sink: BufWriter::new(sink), packing, pending: Vec::new(), outlasts_reader: false })
     }
 
     pub fn optional(path: Option<&Path>) -> Result<Option<Self>> {
@@ -143,7 +144,22 @@ impl Output {
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        self.sink.write_all(bytes).map_err(|error| unwritable(&self.name, error))
+        let written = self.sink.write_all(bytes);
+        self.check(written)
+    }
+
+    /// Lets the run go on when the reader of this pipe has gone, for the sake of its other outputs.
+    pub fn outlast_reader(&mut self) {
+        self.outlasts_reader = true;
+    }
+
+    fn check(&self, written: io::Result<()>) -> Result<()> {
+        match written {
+            Err(error) if !(self.outlasts_reader && error.kind() == io::ErrorKind::BrokenPipe) => {
+                Err(unwritable(&self.name, error))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Writes all of `outputs` out before any takes its name, so that a full disk spoils none.
@@ -154,7 +170,8 @@ impl Output {
             if output.packing == Packing::Bgzf {
                 output.put(&bgzf::io::Writer::new(Vec::new()).finish()?)?;
             }
-            output.sink.flush().map_err(|error| unwritable(&output.name, error))?;
+            let flushed = output.sink.flush();
+            output.check(flushed)?;
         }
         for output in outputs {
             if let (Sink::File(file), _) = output.sink.into_parts() {

@@ -48,7 +48,7 @@ pub struct Split {
 
 impl Split {
     pub fn run(self) -> Result<()> {
-        let mut outputs = vec![self.table.output.open([&self.table.windows], [])?];
+        let mut outputs = vec![self.table.output.open([&self.table.windows], &self.directory)?];
         let folds = self.table.folds()?;
         folds.write(&mut outputs[0])?;
         for (folder, fold) in self.directory.iter().flat_map(|folder| (1..=folds.count).map(move |fold| (folder, fold)))

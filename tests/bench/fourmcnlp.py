@@ -1,0 +1,32 @@
+"""4mCNLP-Deep's Table 3, with a fresh network for each fold. It takes about half an hour."""
+
+import gzip
+import random
+
+from measure import Bench, show
+
+
+def measure(bench: Bench) -> None:
+    windows = bench.data / "c-elegans-4mc/windows.tsv.gz"
+
+    def validate(what: str, table: object, folds: int, *flags: object) -> None:
+        bench.run("cv-eval", "run", table, "--folds", folds, "-o", "predictions.tsv", "--", "cnn-train", *flags)
+        row = bench.metrics("predictions.tsv", "--bootstrap")[0]
+        names = ["accuracy", "mcc", "specificity", "sensitivity", "auc", "auc_low", "auc_high"]
+        show(what, ", ".join(f"{name} {float(row[name]):.4f}" for name in names))
+
+    for k in [2, 3, 4]:
+        bench.run("kmerize", bench.data / "genomes/c-elegans-chrIII.fa.gz", "-k", k, "-o", "corpus.txt")
+        bench.run("w2v-train", "corpus.txt", "-t", 1, "-o", f"{k}.txt")
+        for folds in [3, 5, 10]:
+            validate(f"{k}-mers, {folds} folds", windows, folds, "--architecture", "4mcnlp", "--embeddings", f"{k}.txt")
+
+    header, *rows = (line.split("\t") for line in gzip.decompress(windows.read_bytes()).decode().splitlines())
+    labels = [row[2] for row in rows]
+    random.Random(1).shuffle(labels)
+    shuffled = [[*row[:2], label, *row[3:]] for row, label in zip(rows, labels, strict=True)]
+    (bench.work / "shuffled.tsv").write_text("\n".join(map("\t".join, [header, *shuffled])))
+    validate("shuffled labels", "shuffled.tsv", 3, "--architecture", "4mcnlp", "--embeddings", "3.txt")
+
+    bench.run("cnn-train", bench.data / "idna-ms/train.tsv.gz", "--architecture", "residual", "-t", 1, "-o", "r.onnx")
+    validate("residual, from iDNA-MS", windows, 3, "--from", "r.onnx")

@@ -13,7 +13,11 @@ fn main() -> Result<()> {
         std::io::read_to_string(std::io::stdin())?.split_whitespace().flat_map(str::bytes).map(base::code).collect();
     let conditions = vec![model.manifest.targets[0].conditions; bases.len() / model.manifest.window];
     let mut tape = Tape::new(&model.weights, Mode::Train(Random::seed_from_u64(1)));
-    let logit = model.manifest.network().forward(&mut tape, &Ids::inputs(&bases, &conditions))?.logit;
+    let logit = model
+        .manifest
+        .network()
+        .forward(&mut tape, &Ids::encoded(bases.iter().map(|&base| base.into()).collect(), &conditions))?
+        .logit;
     let gradients = tape.gradients(&logit, vec![1.0; conditions.len()])?.0;
     let gradients: Map<_, _> = gradients.into_iter().map(|(name, array)| (name, json!(array.values))).collect();
     println!("{}", json!({"values": Tape::values(&logit)?, "gradients": gradients}));

@@ -18,6 +18,7 @@ fn the_schemas_are_those_of_the_code() {
         methyra_seq::sites::FORMAT,
         methyra_eval::score::FORMAT,
         methyra_infer::describe::FORMAT,
+        methyra_infer::predict::VECTORS,
         methyra_eval::compare::FORMAT,
         methyra_eval::cross::search::FORMAT,
         methyra_eval::cross::FOLDS,
@@ -32,6 +33,7 @@ fn the_schemas_are_those_of_the_code() {
         json::<methyra_model::manifest::Manifest>("model-manifest", methyra_model::manifest::FORMAT_VERSION),
         json::<methyra_infer::summary::Summary>("prediction-summary", 1),
         json::<methyra_train::Report>("training-summary", 1),
+        json::<methyra_train::language::Report>("pretraining-summary", 1),
         json::<methyra_calls::windows::Summary>("windows-summary", 1),
         json::<methyra_explain::variants::Summary>("variants-summary", 1),
     ];

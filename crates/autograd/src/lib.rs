@@ -4,9 +4,11 @@
 //! softmax), and its element-wise operations are slow. The layers that matter are therefore fused
 //! operations with their own backward passes, and `tests/gradients.rs` checks each by finite differences.
 
+mod files;
 mod fused;
 mod tape;
 
+pub use files::{read_weights, safetensors};
 pub use tape::{Ids, Mode, Tape, Tensor};
 
 /// The variables that keep candle on the calling thread. Callers spread whole batches over threads instead.

@@ -1,11 +1,12 @@
 //! One forward pass, and the backward pass from it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::btree_map::Entry;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 pub use candle_core::Tensor;
-use candle_core::{D, DType, Device, Var};
+use candle_core::{DType, Device, Var};
 use methyra_model::architecture::Inputs;
 use methyra_model::ops::{Activation, Dim, Ops, Taps};
 use methyra_model::target::{CONDITION_SLOTS, Conditions};
@@ -27,11 +28,11 @@ impl Ids {
         Self { shape: shape.into(), values: Arc::new(values) }
     }
 
-    /// A network's inputs, from windows laid end to end and the conditions of each.
-    pub fn inputs(bases: &[u8], conditions: &[Conditions]) -> Inputs<Self> {
+    /// A network's inputs, from encoded windows of one length and the conditions of each.
+    pub fn encoded(ids: Vec<u32>, conditions: &[Conditions]) -> Inputs<Self> {
         let batch = conditions.len();
         Inputs {
-            bases: Self::new(&[batch, bases.len() / batch], bases.iter().map(|&base| base.into()).collect()),
+            bases: Self::new(&[batch, ids.len() / batch], ids),
             conditions: Self::new(&[batch, CONDITION_SLOTS], conditions.as_flattened().into()),
         }
     }
@@ -64,8 +65,16 @@ impl<'a> Tape<'a> {
 
     /// The gradient of `Σ output × slopes` for each weight that it depends on.
     pub fn gradients(self, output: &Tensor, slopes: Vec<f32>) -> Result<Weights> {
-        let slopes = Tensor::from_vec(slopes, output.shape(), &Device::Cpu)?;
-        let store = (output * slopes)?.sum_all()?.backward()?;
+        self.joint_gradients(vec![(output.clone(), slopes)])
+    }
+
+    /// The same for the sum over several outputs.
+    pub fn joint_gradients(self, outputs: Vec<(Tensor, Vec<f32>)>) -> Result<Weights> {
+        let mut sum = Tensor::new(0f32, &Device::Cpu)?;
+        for (output, slopes) in outputs {
+            sum = (sum + (Tensor::from_vec(slopes, output.shape(), &Device::Cpu)? * output)?.sum_all()?)?;
+        }
+        let store = sum.backward()?;
         let mut gradients = Weights::default();
         for (name, tensor) in self.tensors {
             if let Some(gradient) = store.get(&tensor) {
@@ -184,6 +193,36 @@ impl Ops for Tape<'_> {
         Ok(fused::normalise(x, weights[0], weights[1], fused::Norm { positions: shape[0], groups, epsilon })?)
     }
 
+    fn distances(&mut self, ids: &Ids, most: usize) -> Result<Ids> {
+        let length = ids.shape[1];
+        ensure!(length <= most, "a sentence of {length} tokens is longer than {most}");
+        Ok(Ids::new(&[2 * length], ((most - length) as u32..(most + length) as u32).collect()))
+    }
+
+    fn by_key(&mut self, x: &Tensor) -> Result<Tensor> {
+        Ok(fused::by_key(x)?)
+    }
+
+    fn last(&mut self, x: &Tensor) -> Result<Tensor> {
+        self.narrow(x, 1, x.dim(1)? - 1, 1)
+    }
+
+    fn cached(&mut self, name: &str, shape: &[usize], make: &dyn Fn() -> Array) -> Result<Tensor> {
+        static KEPT: Mutex<BTreeMap<String, Tensor>> = Mutex::new(BTreeMap::new());
+        Ok(match KEPT.lock().unwrap_or_else(PoisonError::into_inner).entry(format!("{name}{shape:?}")) {
+            Entry::Occupied(kept) => kept.get().clone(),
+            Entry::Vacant(place) => place.insert(self.constant(make())?).clone(),
+        })
+    }
+
+    fn scores(&mut self, queries: &Tensor, keys: &Tensor, heads: usize, _width: usize) -> Result<Tensor> {
+        Ok(fused::scores(queries, keys, heads)?)
+    }
+
+    fn mix(&mut self, weights: &Tensor, values: &Tensor, _heads: usize) -> Result<Tensor> {
+        Ok(fused::mix(weights, values)?)
+    }
+
     fn add_bias(&mut self, x: &Tensor, bias: &Tensor) -> Result<Tensor> {
         Ok(fused::add_bias(x, bias)?)
     }
@@ -210,8 +249,7 @@ impl Ops for Tape<'_> {
     }
 
     fn softmax(&mut self, x: &Tensor) -> Result<Tensor> {
-        let powers = x.broadcast_sub(&x.detach().max_keepdim(D::Minus1)?)?.exp()?;
-        Ok(powers.broadcast_div(&powers.sum_keepdim(D::Minus1)?)?)
+        Ok(fused::softmax(x)?)
     }
 
     fn layer_norm(&mut self, x: &Tensor, gain: &Tensor, bias: &Tensor, epsilon: f32) -> Result<Tensor> {

@@ -96,7 +96,7 @@ pub struct OrganismFlags {
     #[arg(long, value_name = "NAME")]
     pub species: Option<String>,
 
-    /// 6mA, 4mC or 5hmC; it overrides a table's column
+    /// 6mA, 4mC or 5hmC; in prediction it overrides a table's column, and otherwise it selects rows
     #[arg(long, value_name = "MOD", value_parser = parsed::<Modification>)]
     pub modification: Option<Modification>,
 }

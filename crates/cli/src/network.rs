@@ -111,6 +111,9 @@ impl NetworkFlags {
         }
         let (dropout, mut given) = (nth(&self.dropout, 0).map(|rate| rate as f32), None);
         match &mut architecture {
+            Architecture::Transformer(_) => {
+                return Err(usage("--from names a transformer", "fine-tune it with lm-finetune"));
+            }
             Architecture::Scanner(own) => {
                 self.refuse_paper_flags()?;
                 only_with("residual or 4mcnlp", [("--layers", self.layers.is_some())])?;

@@ -1,15 +1,17 @@
-//! The flags of the tools that train a classifier.
+//! The flags of the tools that train a network.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use methyra_model::architecture::Architecture;
-use methyra_model::manifest::Source;
+use methyra_model::manifest::{Kind, Source};
 use methyra_model::{Model, Weights};
 use methyra_seq::labelled::Given;
 use methyra_seq::output::Output;
-use methyra_train::{Genome, Job, Tuning};
+use methyra_train::{Checkpoints, Genome, Job, Tuning};
+use serde::Serialize;
 
 use crate::flags::{OrganismFlags, OutputFlags, SeedFlag, SummaryFlag, TaxonomyFlags, ThreadsFlag};
 use crate::values::{BILLION, count, non_negative, proper_fraction, rate};
@@ -27,10 +29,6 @@ pub struct JobFlags {
     #[arg(long, value_name = "GENOME")]
     background: Vec<Genome>,
 
-    /// The most passes over the windows [default: by architecture]
-    #[arg(long, value_name = "N", value_parser = count::<100_000>)]
-    epochs: Option<usize>,
-
     #[command(flatten)]
     organism: OrganismFlags,
 
@@ -38,23 +36,14 @@ pub struct JobFlags {
     taxonomy: TaxonomyFlags,
 
     #[command(flatten)]
-    output: OutputFlags,
-
-    #[command(flatten)]
-    summary: SummaryFlag,
-
-    #[command(flatten)]
-    threads: ThreadsFlag,
-
-    #[command(flatten)]
-    seed: SeedFlag,
+    trainer: TrainerFlags,
 
     #[command(flatten)]
     tuning: TuningFlags,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Tuning (the defaults depend on the architecture; --summary gives those used)")]
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = TUNING)]
 struct TuningFlags {
     /// The share of the windows to hold out
     #[arg(long, value_name = "SHARE", value_parser = proper_fraction, hide_short_help = true)]
@@ -64,22 +53,6 @@ struct TuningFlags {
     #[arg(long, value_name = "N", value_parser = count::<100_000>, hide_short_help = true)]
     patience: Option<usize>,
 
-    /// Windows in a step
-    #[arg(long, value_name = "N", value_parser = count::<65_536>, hide_short_help = true)]
-    batch_size: Option<usize>,
-
-    /// AdamW's peak learning rate, or SGD's constant one
-    #[arg(long, value_name = "RATE", value_parser = non_negative, hide_short_help = true)]
-    learning_rate: Option<f64>,
-
-    /// How much every weight shrinks, for each unit of the learning rate
-    #[arg(long, value_name = "RATE", value_parser = non_negative, hide_short_help = true)]
-    weight_decay: Option<f64>,
-
-    /// Use SGD with this momentum in place of AdamW
-    #[arg(long, value_name = "SHARE", value_parser = rate, hide_short_help = true)]
-    momentum: Option<f64>,
-
     /// The share of the bases outside the middle 15 to draw anew in each batch
     #[arg(long, value_name = "SHARE", value_parser = rate, hide_short_help = true)]
     redraw: Option<f64>,
@@ -87,6 +60,102 @@ struct TuningFlags {
     /// The most windows of one organism in an epoch
     #[arg(long, value_name = "N", value_parser = count::<BILLION>, hide_short_help = true)]
     max_per_epoch: Option<usize>,
+}
+
+const TUNING: &str = "Tuning (the defaults depend on the network; --summary and the model give those used)";
+
+/// What every trainer has.
+#[derive(Args)]
+pub struct TrainerFlags {
+    /// The most passes over the input [default: by network]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000), help_heading = "Options")]
+    epochs: Option<u32>,
+
+    #[command(flatten)]
+    output: OutputFlags,
+
+    #[command(flatten)]
+    summary: SummaryFlag,
+
+    /// Where to keep the state from which the same command resumes after a kill [default: OUTPUT.checkpoint]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    checkpoint: Option<PathBuf>,
+
+    /// The time between checkpoints
+    #[arg(long, value_name = "N", default_value_t = 60, hide_short_help = true, help_heading = "Output")]
+    checkpoint_seconds: u64,
+
+    #[command(flatten)]
+    pub threads: ThreadsFlag,
+
+    #[command(flatten)]
+    pub seed: SeedFlag,
+
+    /// Windows or sentences in a step
+    #[arg(long, value_name = "N", value_parser = count::<65_536>, hide_short_help = true, help_heading = TUNING)]
+    batch_size: Option<usize>,
+
+    /// The most of them that go through the network at once; their gradients are accumulated
+    #[arg(long, value_name = "N", value_parser = count::<65_536>, hide_short_help = true, help_heading = TUNING)]
+    micro_batch: Option<usize>,
+
+    /// AdamW's peak learning rate, or SGD's constant one
+    #[arg(long, value_name = "RATE", value_parser = non_negative, hide_short_help = true, help_heading = TUNING)]
+    learning_rate: Option<f64>,
+
+    /// The steps in which AdamW's rate rises to its peak
+    #[arg(long, value_name = "N", hide_short_help = true, help_heading = TUNING)]
+    warm_up: Option<usize>,
+
+    /// How much every weight shrinks, for each unit of the learning rate
+    #[arg(long, value_name = "RATE", value_parser = non_negative, hide_short_help = true, help_heading = TUNING)]
+    weight_decay: Option<f64>,
+
+    /// Use SGD with this momentum in place of AdamW
+    #[arg(long, value_name = "SHARE", value_parser = rate, hide_short_help = true, help_heading = TUNING)]
+    momentum: Option<f64>,
+
+    /// Scale a longer gradient down to this length; 0 never does
+    #[arg(long, value_name = "X", value_parser = non_negative, hide_short_help = true, help_heading = TUNING)]
+    clip: Option<f64>,
+}
+
+impl TrainerFlags {
+    pub fn tuning(&self) -> Tuning {
+        let Self { batch_size, micro_batch, learning_rate, warm_up, weight_decay, momentum, clip, .. } = *self;
+        let epochs = self.epochs.map(|epochs| epochs as usize);
+        Tuning {
+            epochs,
+            batch_size,
+            micro_batch,
+            learning_rate,
+            warm_up,
+            weight_decay,
+            momentum,
+            clip,
+            ..Tuning::default()
+        }
+    }
+
+    /// Opens the outputs, and writes the model and the summary that `train` returns.
+    pub fn run<'a, Report: Serialize>(
+        &'a self,
+        inputs: impl Iterator<Item = &'a PathBuf>,
+        train: impl FnOnce(Option<&Checkpoints>) -> Result<(Model, Report)>,
+    ) -> Result<()> {
+        let mut output = self.output.open(inputs, self.summary.summary.iter().chain(&self.checkpoint))?;
+        output.expect_binary("a model", "-o model.onnx")?;
+        let path =
+            self.checkpoint.clone().or(output.is_file().then(|| self.output.output.with_added_extension("checkpoint")));
+        let checkpoints = path.map(|path| Checkpoints { path, interval: Duration::from_secs(self.checkpoint_seconds) });
+        let summary = self.summary.around(|| {
+            let (model, report) = train(checkpoints.as_ref())?;
+            output.write(model.encode()?).map(|()| report)
+        })?;
+        Output::finish([output].into_iter().chain(summary))?;
+        checkpoints.inspect(Checkpoints::discard);
+        Ok(())
+    }
 }
 
 impl JobFlags {
@@ -98,45 +167,26 @@ impl JobFlags {
         design: impl FnOnce() -> Result<Design>,
     ) -> Result<()> {
         let inputs = self.windows.iter().chain(self.background.iter().map(|genome| &genome.path)).chain(others);
-        let mut output = self.output.open(inputs, &self.summary.summary)?;
-        output.expect_binary("a model", "-o model.onnx")?;
-        let TuningFlags {
-            validation,
-            patience,
-            batch_size,
-            learning_rate,
-            weight_decay,
-            momentum,
-            redraw,
-            max_per_epoch,
-        } = self.tuning;
-        let ((architecture, given_weights), epochs) = (design()?, self.epochs);
-        let job = Job {
-            tables: &self.windows,
-            given: Given { window: parent.map(|parent| parent.manifest.window), ..self.organism.given() },
-            taxonomy: self.taxonomy.taxonomy()?,
-            architecture,
-            parent,
-            given_weights,
-            backgrounds: &self.background,
-            tuning: Tuning {
-                epochs,
-                validation,
-                patience,
-                batch_size,
-                learning_rate,
-                weight_decay,
-                momentum,
-                redraw,
-                max_per_epoch,
-            },
-            seed: self.seed.seed,
-            threads: self.threads.count(),
-        };
-        let summary = self.summary.around(|| {
-            let (model, report) = job.run()?;
-            output.write(model.encode()?).map(|()| report)
-        })?;
-        Output::finish([output].into_iter().chain(summary))
+        crate::only_with("--from", [("--epochs 0", self.trainer.epochs == Some(0) && parent.is_none())])?;
+        self.trainer.run(inputs, |checkpoints| {
+            let (TuningFlags { validation, patience, redraw, max_per_epoch }, (architecture, given_weights)) =
+                (self.tuning, design()?);
+            let window =
+                parent.map(|parent| &parent.manifest).filter(|own| own.kind == Kind::Classifier).map(|own| own.window);
+            let job = Job {
+                tables: &self.windows,
+                given: Given { window, ..self.organism.given() },
+                taxonomy: self.taxonomy.taxonomy()?,
+                architecture,
+                parent,
+                given_weights,
+                backgrounds: &self.background,
+                tuning: Tuning { validation, patience, redraw, max_per_epoch, ..self.trainer.tuning() },
+                checkpoints,
+                seed: self.trainer.seed.seed,
+                threads: self.trainer.threads.count(),
+            };
+            job.run()
+        })
     }
 }

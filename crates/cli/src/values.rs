@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use methyra_seq::taxonomy::template::Template;
 use methyra_seq::window;
 
 /// Any type of the libraries, with its remedy kept in clap's message.
@@ -36,6 +37,15 @@ pub fn count<const MOST: usize>(text: &str) -> Result<usize, String> {
         .ok()
         .filter(|value| (1..=MOST).contains(value))
         .ok_or_else(|| format!("expected a whole number from 1 to {MOST}"))
+}
+
+pub fn template(text: &str) -> Result<Template, String> {
+    match text {
+        "paper" => Ok(Template::Paper),
+        "compact" => Ok(Template::Compact),
+        "none" => Ok(Template::None),
+        _ => Err("expected paper, compact or none".into()),
+    }
 }
 
 pub fn window_length(text: &str) -> Result<usize, String> {

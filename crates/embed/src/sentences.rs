@@ -1,11 +1,38 @@
 //! DNA as sentences of overlapping k-mers.
 
-use anyhow::Result;
-use methyra_seq::error::fault;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use methyra_seq::error::{fault, usage};
 use methyra_seq::input::Input;
+use methyra_seq::labelled::Given;
 use methyra_seq::output::Output;
-use methyra_seq::table::{self, SEQUENCE};
-use methyra_seq::{base, console, fasta, window};
+use methyra_seq::table::{self, MODIFICATION, SEQUENCE, SPECIES};
+use methyra_seq::taxonomy::template::Template;
+use methyra_seq::taxonomy::{Lineage, Taxonomy};
+use methyra_seq::{Modification, base, console, fasta, window};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What follows the k-mers of a sentence.
+pub struct Organisms<'a> {
+    pub template: Template,
+    pub given: Given<'a>,
+    pub taxonomy: Taxonomy,
+}
+
+impl Organisms<'_> {
+    fn tail(&self, species: Option<&[u8]>, modification: Option<Modification>) -> Result<String> {
+        if self.template == Template::None {
+            return Ok(String::new());
+        }
+        let species = species.map(String::from_utf8_lossy);
+        let species = self.given.species.or(species.as_deref()).or(self.taxonomy.stated_organism());
+        let lineage =
+            self.taxonomy.lineage(species.ok_or_else(|| usage("which organism is this?", "give --species"))?, &[])?;
+        Ok(self.template.text(&lineage, modification.or(self.given.modification)))
+    }
+}
 
 pub struct Sentences<'a> {
     k: usize,
@@ -40,17 +67,62 @@ impl<'a> Sentences<'a> {
         Ok(())
     }
 
-    /// A record is cut into consecutive sentences of `length` bases. So is a table's row, if a length is given.
-    pub fn add_file(&mut self, mut input: Input, length: Option<usize>) -> Result<()> {
-        let mut codes = Vec::new();
-        if !input.holds_records()? {
-            let mut reader = table::Reader::windows(input)?;
-            let sequence = reader.header.require(&SEQUENCE)?;
-            return reader.for_each(|row| {
-                row.bases(sequence, &mut codes)?;
-                codes.chunks(length.unwrap_or(usize::MAX)).try_for_each(|sentence| self.add(sentence, ""))
+    /// A sentence of the lineage alone.
+    fn add_lineage(&mut self, lineage: &Lineage, organisms: &Organisms) -> Result<()> {
+        self.written += 1;
+        self.output.write(organisms.template.text(lineage, None) + "\n")
+    }
+
+    /// A record is cut into consecutive sentences of `length` bases. So is a table's row, if a length is given. With a
+    /// template, NCBI's dump and GTDB's table give a sentence for each of their lineages.
+    pub fn add_file(&mut self, path: &Path, length: Option<usize>, organisms: &Organisms) -> Result<()> {
+        let (mut codes, has_template) = (Vec::new(), organisms.template != Template::None);
+        if has_template && path.is_dir() {
+            return Taxonomy::new(Vec::new(), Some(path.into()))?
+                .all_species()?
+                .iter()
+                .try_for_each(|own| self.add_lineage(own, organisms));
+        }
+        let mut input = Input::open(path)?;
+        let is_lineage = |cell: &&[u8]| cell.starts_with(b"d__");
+        if has_template
+            && input.peek(1 << 16)?.split(|byte| b"\t\n".contains(byte)).take(2).any(|cell| is_lineage(&cell))
+        {
+            let mut seen = FxHashSet::default();
+            return input.for_each_line(|_, line| {
+                let cell = line
+                    .split(|&byte| byte == b'\t')
+                    .find(is_lineage)
+                    .ok_or_else(|| fault("no lineage", "give GTDB's taxonomy table"))?;
+                if seen.insert(cell.to_vec()) {
+                    self.add_lineage(&String::from_utf8_lossy(cell).parse()?, organisms)
+                } else {
+                    Ok(())
+                }
             });
         }
+        if !input.holds_records()? {
+            let mut reader = table::Reader::windows(input)?;
+            let (sequence, species, modification) =
+                (reader.header.require(&SEQUENCE)?, reader.header.find(&SPECIES)?, reader.header.find(&MODIFICATION)?);
+            let mut tails = FxHashMap::default();
+            return reader.for_each(|row| {
+                row.bases(sequence, &mut codes)?;
+                let tail = match tails.entry((
+                    row.value(species).map(Vec::from),
+                    row.modification(modification.filter(|_| has_template))?,
+                )) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(place) => {
+                        let tail =
+                            organisms.tail(place.key().0.as_deref(), place.key().1).with_context(|| row.place())?;
+                        place.insert(tail)
+                    }
+                };
+                codes.chunks(length.unwrap_or(usize::MAX)).try_for_each(|sentence| self.add(sentence, tail))
+            });
+        }
+        let tail = organisms.tail(None, None)?;
         let mut reader = fasta::Reader::new(input)?;
         while let Some(record) = reader.read()? {
             let mut bases = record.bases();
@@ -60,7 +132,7 @@ impl<'a> Sentences<'a> {
                 if codes.is_empty() {
                     break;
                 }
-                self.add(&codes, "")?;
+                self.add(&codes, &tail)?;
             }
         }
         Ok(())

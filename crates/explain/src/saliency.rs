@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
+use methyra_infer::importance::Method;
 use methyra_infer::rows::Group;
-use methyra_plot::{Figure, HeatMap, Line, Lines};
+use methyra_plot::{Boxes, Figure, HeatMap, Line, Lines};
 use methyra_seq::base;
 use methyra_seq::output::Output;
 use methyra_seq::table::{Column, Format, Kind, MODIFICATION, SPECIES};
+use methyra_seq::taxonomy::Rank;
 use rustc_hash::FxHashMap;
 
 use crate::profile::{Each, Mean, Profile, Table};
@@ -25,7 +27,7 @@ pub const AVERAGED: Format = Format {
             Kind::Integer,
             "In the model's window, from 0: of the base, or of the k-mer's first. NA with --by kmer.",
         ),
-        Column::new("kmer", Kind::Text, "NA with --by position."),
+        Column::new("kmer", Kind::Text, "NA with --by position. With --by rank, the rank."),
         Column::new("count", Kind::Integer, "The values that are averaged."),
         Column::new("saliency", Kind::Number, "Their mean."),
         Column::new("absolute_saliency", Kind::Number, "The mean of their size."),
@@ -39,19 +41,23 @@ pub const EACH: Format = Format {
     columns: &[
         Column::new("id", Kind::Text, "The row's id, or its number from 1."),
         Column::new("position", Kind::Integer, "In the model's window, from 0: of the base, or of the k-mer's first."),
-        Column::new("kmer", Kind::Text, "With --by position, the base."),
+        Column::new("kmer", Kind::Text, "With --by position, the base. With --by rank, the rank."),
         Column::new("saliency", Kind::Number, "The members' mean."),
     ],
 };
 
 /// The rows of a heat map, of the most salient k-mers if there are more.
 const MOST_KMERS: usize = 64;
+/// Bins for each doubling of a value, from which a box plot is drawn.
+const LEVELS: f64 = 16.0;
+const FEWEST_IN_A_BOX: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum By {
     Token,
     Position,
     Kmer,
+    Rank,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,7 +65,13 @@ enum Key {
     Position(usize),
     /// A position, and the k-mer that starts there.
     Token(usize, Kmer),
+    /// Attention from a position to a rank's name.
+    Rank(Rank, usize),
+    /// A bin of a k-mer's values.
+    Level(Kmer, i16),
 }
+
+type Drawing = fn(&Profile<Key>) -> Figure;
 
 /// Its length and its number.
 type Kmer = (usize, u64);
@@ -70,51 +82,48 @@ fn letters((k, number): Kmer) -> String {
 
 #[derive(Clone, Copy)]
 pub struct Saliency {
+    pub method: Method,
     pub by: By,
 }
 
 impl Saliency {
-    /// For each k among the members: `[windows, window]` values, at the first base of each k-mer. Each member has an
-    /// equal share in their sum.
-    fn values(self, group: &Group) -> Result<BTreeMap<usize, Vec<f64>>> {
-        let (window, members, mut all) = (group.predictor.window(), &group.predictor.members, BTreeMap::new());
-        for &(engine, target) in members {
-            let (own, k) = (engine.model.manifest.window, engine.model.manifest.tokenizer.k());
-            let sums: &mut Vec<f64> = all.entry(k).or_insert_with(|| vec![0.0; group.rows.len() * window]);
-            for (sums, values) in
-                sums.chunks_exact_mut(window).zip(engine.saliency(&group.batch, target)?.chunks_exact(own - k + 1))
-            {
-                let pairs = sums[(window - own) / 2..].iter_mut().zip(values);
-                pairs.for_each(|(sum, value)| *sum += f64::from(*value) / members.len() as f64);
-            }
-        }
-        Ok(all)
-    }
-
     fn explain(self, group: &Group, mut each: Option<&mut Each>) -> Result<Vec<(Key, Mean)>> {
-        let (length, all, mut means) =
-            (group.predictor.window(), self.values(group)?, FxHashMap::<Key, Mean>::default());
-        for (index, &row) in group.rows.iter().enumerate() {
-            let (window, mut bases) = (group.batch.window(index, length), vec![0.0; length]);
-            let mut keep = |key: Key, value: f64| {
+        let (length, mut means) = (group.predictor.window(), FxHashMap::<Key, Mean>::default());
+        for (index, importance) in group.predictor.importance(&group.batch, self.method)?.into_iter().enumerate() {
+            let (window, row) = (group.batch.window(index, length), group.rows[index]);
+            let mut keep = |by: By, key: Key, value: f64| {
                 means.entry(key).or_default().add(value);
-                let (Some(Each { ids, texts }), true) =
-                    (&mut each, matches!(key, Key::Position(_)) == (self.by == By::Position))
-                else {
-                    return Ok(());
+                let (Some(Each { ids, texts }), true) = (&mut each, by == self.by) else { return Ok(()) };
+                let (position, what) = match key {
+                    Key::Position(position) => (position, base::text(&window[position..=position])),
+                    Key::Token(position, kmer) => (position, letters(kmer)),
+                    Key::Rank(rank, position) => (position, rank.name().into()),
+                    Key::Level(..) => return Ok(()),
                 };
-                let (Key::Position(position) | Key::Token(position, _)) = key;
-                let kmer = if let Key::Token(_, kmer) = key { kmer } else { (1, window[position].into()) };
                 texts[row].extend_from_slice(&ids[row]);
-                writeln!(texts[row], "\t{position}\t{}\t{value:.6}", letters(kmer))
+                writeln!(texts[row], "\t{position}\t{what}\t{value:.6}")
             };
-            for (&k, values) in &all {
-                for (position, (number, &value)) in base::kmers(window, k).zip(&values[index * length..]).enumerate() {
-                    keep(Key::Token(position, (k, number)), value)?;
-                    bases[position..position + k].iter_mut().for_each(|sum| *sum += value / k as f64);
+            for (&k, values) in &importance.kmers {
+                for (position, (number, &value)) in base::kmers(window, k).zip(values).enumerate() {
+                    keep(By::Token, Key::Token(position, (k, number)), value)?;
+                    if self.method != Method::Gradient {
+                        keep(
+                            By::Kmer,
+                            Key::Level((k, number), (value.max(1e-9).log2() * LEVELS).round() as i16),
+                            value,
+                        )?;
+                    }
                 }
             }
-            bases.into_iter().enumerate().try_for_each(|(position, value)| keep(Key::Position(position), value))?;
+            for (position, value) in importance.by_position().into_iter().enumerate() {
+                keep(By::Position, Key::Position(position), value)?;
+            }
+            for (rank, values) in &importance.ranks {
+                values
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(position, &value)| keep(By::Rank, Key::Rank(*rank, position), value))?;
+            }
         }
         Ok(means.into_iter().collect())
     }
@@ -124,22 +133,79 @@ impl Saliency {
         output.write(if each { EACH } else { AVERAGED }.header_line())?;
         let (profiles, mut text) = (table.explain(output, |group, each| self.explain(group, each))?, Vec::new());
         for profile in profiles.iter().filter(|_| !each) {
-            let rows: Vec<(Option<usize>, Option<Kmer>, Mean)> = match self.by {
-                By::Token => tokens(profile).map(|(position, kmer, mean)| (Some(position), Some(kmer), mean)).collect(),
+            let rows: Vec<(Option<usize>, Option<String>, Mean)> = match self.by {
+                By::Token => {
+                    tokens(profile).map(|(position, kmer, mean)| (Some(position), Some(letters(kmer)), mean)).collect()
+                }
                 By::Position => positions(profile).map(|(position, mean)| (Some(position), None, mean)).collect(),
-                By::Kmer => kmers(profile).into_iter().map(|(kmer, mean)| (None, Some(kmer), mean)).collect(),
+                By::Kmer => kmers(profile).into_iter().map(|(kmer, mean)| (None, Some(letters(kmer)), mean)).collect(),
+                By::Rank => ranks(profile)
+                    .map(|(rank, position, mean)| (Some(position), Some(rank.name().into()), mean))
+                    .collect(),
             };
             for (position, kmer, mean) in rows {
                 let [position, kmer] =
-                    [position.map(|at| at.to_string()), kmer.map(letters)].map(|cell| cell.unwrap_or("NA".into()));
+                    [position.map(|at| at.to_string()), kmer].map(|cell| cell.unwrap_or("NA".into()));
                 let [signed, absolute] = [mean.signed(), mean.absolute()].map(|value| format!("{value:.6}"));
                 profile.write_row([position, kmer, mean.count.to_string(), signed, absolute], &mut text);
             }
         }
         output.write(text)?;
-        let figures: Vec<_> = profiles.iter().flat_map(|profile| [heat_map(profile), by_position(profile)]).collect();
-        plot.map_or(Ok(()), |plot| plot.write(methyra_plot::figures(&figures, (660, 800), 2)?))
+        let Some(plot) = plot else { return Ok(()) };
+        let (drawings, size): (&[Drawing], _) = match self.method {
+            Method::Gradient => (&[heat_map, by_position], (660, 800)),
+            _ => (&[top_kmers, by_position, by_rank], (620, 320)),
+        };
+        let figures: Vec<_> =
+            profiles.iter().flat_map(|profile| drawings.iter().map(move |draw| draw(profile))).collect();
+        plot.write(methyra_plot::figures(&figures, size, drawings.len())?)
     }
+}
+
+fn ranks(profile: &Profile<Key>) -> impl Iterator<Item = (Rank, usize, Mean)> {
+    profile.means.iter().filter_map(|(key, mean)| {
+        if let Key::Rank(rank, position) = key { Some((*rank, *position, *mean)) } else { None }
+    })
+}
+
+/// The spread of the ten k-mers with the most attention, of those that came often enough to have one.
+fn top_kmers(profile: &Profile<Key>) -> Figure {
+    let all = kmers(profile);
+    let least = all.iter().map(|(_, mean)| mean.count).fold(0.0, f64::max).min(FEWEST_IN_A_BOX);
+    let spread = |(kmer, whole): (Kmer, Mean)| {
+        let quantile = |share: f64| {
+            let (mut seen, mut levels) =
+                (0.0, profile.means.range(Key::Level(kmer, i16::MIN)..=Key::Level(kmer, i16::MAX)));
+            levels
+                .find(|(_, level)| {
+                    seen += level.count;
+                    seen >= share * whole.count
+                })
+                .map_or(0.0, |(_, level)| level.signed())
+        };
+        (letters(kmer), [0.05, 0.25, 0.5, 0.75, 0.95].map(quantile))
+    };
+    let boxes = all.into_iter().filter(|(_, mean)| mean.count >= least).take(10).map(spread).collect();
+    Figure::Boxes(Boxes { title: profile.title(), y_title: "attention from [CLS]", boxes })
+}
+
+fn by_rank(profile: &Profile<Key>) -> Figure {
+    let row = |own: Rank| {
+        (
+            own.name().into(),
+            (0..profile.window)
+                .map(|at| profile.means.get(&Key::Rank(own, at)).map_or(f64::NAN, |mean| mean.signed()))
+                .collect(),
+        )
+    };
+    Figure::HeatMap(HeatMap {
+        title: profile.title(),
+        x_title: "position from the site",
+        first: -((profile.window / 2) as f64),
+        y_title: "",
+        rows: Rank::ALL.map(row).into(),
+        unit: "attention to the rank",
+    })
 }
 
 fn tokens(profile: &Profile<Key>) -> impl Iterator<Item = (usize, Kmer, Mean)> {

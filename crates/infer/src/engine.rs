@@ -2,9 +2,12 @@
 
 use std::sync::OnceLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use methyra_model::Model;
-use methyra_seq::error::usage;
+use methyra_model::architecture::{Architecture, Wanted};
+use methyra_model::manifest::Kind;
+use methyra_model::sentence::{Encoder, Layout};
+use methyra_seq::error::{fault, usage};
 use methyra_seq::window::Batch;
 
 use crate::native::{Folded, Instructions};
@@ -58,28 +61,36 @@ impl EngineChoice {
 
 enum Backend {
     /// Each target is folded when it is first used.
-    Native {
-        instructions: Instructions,
-        folded: Vec<OnceLock<Result<Folded, String>>>,
-    },
-    Onnx(onnx::Graph, Device),
+    Native { instructions: Instructions, folded: Vec<OnceLock<Result<Folded, String>>> },
+    /// A graph for each output, built when it is first wanted.
+    Onnx(Box<[OnceLock<Result<onnx::Graph, String>>; 3]>, Device),
     #[cfg(feature = "candle")]
     Candle,
 }
 
 pub struct Engine {
     pub model: Model,
+    encoder: Encoder,
     backend: Backend,
 }
 
 impl Engine {
     pub fn new(model: Model, choice: &EngineChoice) -> Result<Self> {
+        if model.manifest.kind == Kind::Pretrained {
+            return Err(fault(
+                format!("{} is only pretrained", model.name),
+                "make a classifier of it with lm-finetune",
+            ));
+        }
         let backend = match choice.kind_for(&model)? {
             EngineKind::Native => Backend::Native {
                 instructions: Instructions::choose(choice.instructions.as_deref())?,
                 folded: model.manifest.targets.iter().map(|_| OnceLock::new()).collect(),
             },
-            EngineKind::Onnx => Backend::Onnx(onnx::Graph::new(model.encode()?, choice.device)?, choice.device),
+            EngineKind::Onnx => {
+                let logits = onnx::Graph::new(model.encode_for(Wanted::Logit)?, choice.device)?;
+                Backend::Onnx(Box::new([Ok(logits).into(), OnceLock::new(), OnceLock::new()]), choice.device)
+            }
             #[cfg(feature = "candle")]
             EngineKind::Candle => Backend::Candle,
             #[cfg(not(feature = "candle"))]
@@ -87,7 +98,8 @@ impl Engine {
                 return Err(usage("this build has no candle", "build Methyra with its default features"));
             }
         };
-        Ok(Self { model, backend })
+        let encoder = Encoder::new(&model.manifest).with_context(|| model.name.clone())?;
+        Ok(Self { model, encoder, backend })
     }
 
     pub fn name(&self) -> String {
@@ -100,75 +112,121 @@ impl Engine {
         }
     }
 
-    /// Gradient × input of the calibrated log odds, for each k-mer of each window.
+    /// Where the parts of a batch's window lie among the network's tokens.
+    pub fn layout(&self, batch: &Batch, index: usize, target: usize) -> Layout {
+        self.encoder.layout(batch.window(index, self.model.manifest.window), target, self.model.manifest.tokenizer.k())
+    }
+
+    /// Gives `visit` each window's index, and gradient × input of the logit for each of its tokens.
     #[cfg(feature = "candle")]
-    pub fn saliency(&self, batch: &Batch, target: usize) -> Result<Vec<f32>> {
-        let (manifest, target) = (&self.model.manifest, &self.model.manifest.targets[target]);
+    pub fn saliency(&self, batch: &Batch, target: usize, visit: impl FnMut(usize, &[f32])) -> Result<()> {
         if matches!(self.backend, Backend::Onnx(_, Device::Cuda)) {
             return Err(usage("gradients are computed on the CPU", "leave out --device cuda"));
         }
-        let gradients = |bases: &[u8]| {
-            crate::candle::saliency(manifest.network(), &self.model.weights, bases, &[target.conditions; CPU_BATCH])
-        };
-        Ok(in_full_batches(batch, manifest.window, CPU_BATCH, gradients)?
-            .into_iter()
-            .map(|value| value * target.calibration.slope)
-            .collect())
+        let conditions = self.model.manifest.targets[target].conditions;
+        self.in_full_batches(
+            batch,
+            target,
+            |ids, size| crate::candle::saliency(&self.model, ids, &vec![conditions; size]),
+            visit,
+        )
     }
 
     #[cfg(not(feature = "candle"))]
-    pub fn saliency(&self, _batch: &Batch, _target: usize) -> Result<Vec<f32>> {
+    pub fn saliency(&self, _batch: &Batch, _target: usize, _visit: impl FnMut(usize, &[f32])) -> Result<()> {
         Err(usage("this build has no gradients", "build Methyra with its default features, which include `train`"))
+    }
+
+    /// Gives `visit` each window's index, and its values of an output, from a floating-point engine.
+    pub fn outputs(
+        &self,
+        batch: &Batch,
+        target: usize,
+        wanted: Wanted,
+        visit: impl FnMut(usize, &[f32]),
+    ) -> Result<()> {
+        let run = |ids: Vec<u32>, size: usize| match &self.backend {
+            Backend::Onnx(graphs, device) => {
+                let open = || {
+                    self.model
+                        .encode_for(wanted)
+                        .and_then(|bytes| onnx::Graph::new(bytes, *device))
+                        .map_err(|error| error.to_string())
+                };
+                let graph =
+                    graphs[wanted as usize].get_or_init(open).as_ref().map_err(|message| anyhow!("{message}"))?;
+                graph.run(
+                    (self.model.input().0, ids.into_iter().map(i64::from).collect()),
+                    ("target", vec![target as i64; size]),
+                    "values",
+                )
+            }
+            #[cfg(feature = "candle")]
+            _ => crate::candle::values(
+                &self.model,
+                ids,
+                &vec![self.model.manifest.targets[target].conditions; size],
+                wanted,
+            ),
+            #[cfg(not(feature = "candle"))]
+            _ => Err(usage("the native kernel gives only probabilities", "give --engine onnx")),
+        };
+        self.in_full_batches(batch, target, run, visit)
     }
 
     /// The uncalibrated logit of each window, for the target with this index.
     pub fn logits(&self, batch: &Batch, target: usize) -> Result<Vec<f32>> {
         let (manifest, weights) = (&self.model.manifest, &self.model.weights);
-        let conditions = manifest.targets[target].conditions;
-        match &self.backend {
-            _ if batch.is_empty() => Ok(Vec::new()),
-            Backend::Native { instructions, folded } => {
-                let fold =
-                    || Folded::new(manifest.network(), weights, &conditions, &manifest.targets[target].int8_scales);
-                let folded = folded[target].get_or_init(|| fold().map_err(|error| error.to_string()));
-                Ok(folded.as_ref().map_err(|message| anyhow!("{message}"))?.logits(batch, *instructions))
-            }
-            Backend::Onnx(graph, device) => {
-                let size = if *device == Device::Cuda { 8192 } else { CPU_BATCH };
-                in_full_batches(batch, manifest.window, size, |bases| {
-                    graph.run(
-                        ("bases", bases.iter().map(|&base| base.into()).collect()),
-                        ("target", vec![target as i64; size]),
-                        "logit",
-                    )
-                })
-            }
-            #[cfg(feature = "candle")]
-            Backend::Candle => in_full_batches(batch, manifest.window, CPU_BATCH, |bases| {
-                crate::candle::logits(manifest.network(), weights, bases, &[conditions; CPU_BATCH])
-            }),
+        if let (Backend::Native { instructions, folded }, false) = (&self.backend, batch.is_empty()) {
+            let own = &manifest.targets[target];
+            let fold = || {
+                Folded::new(manifest.network(), weights, &own.conditions, &own.int8_scales)
+                    .map_err(|error| error.to_string())
+            };
+            return Ok(folded[target]
+                .get_or_init(fold)
+                .as_ref()
+                .map_err(|message| anyhow!("{message}"))?
+                .logits(batch, *instructions));
         }
+        let mut logits = vec![0.0; batch.len()];
+        self.outputs(batch, target, Wanted::Logit, |index, values| logits[index] = values[0]).map(|()| logits)
     }
-}
 
-/// Small enough that a layer's values stay in the processor's cache.
-const CPU_BATCH: usize = 32;
-
-/// Matrix libraries choose their order of summation by shape. Padding every batch to one size makes a
-/// window's result independent of its company.
-fn in_full_batches(
-    batch: &Batch,
-    window: usize,
-    size: usize,
-    run: impl Fn(&[u8]) -> Result<Vec<f32>>,
-) -> Result<Vec<f32>> {
-    let (mut logits, mut bases) = (Vec::with_capacity(batch.len() + size), Vec::new());
-    for first in (0..batch.len()).step_by(size) {
-        bases.clear();
-        (first..batch.len().min(first + size)).for_each(|index| bases.extend_from_slice(batch.window(index, window)));
-        bases.resize(size * window, 0);
-        let values = run(&bases)?;
-        logits.extend_from_slice(&values[..values.len() / size * size.min(batch.len() - first)]);
+    /// On a CPU, few enough that a layer's values stay in the cache.
+    fn batch_size(&self) -> usize {
+        let on_cpu = match &self.model.manifest.architecture {
+            Architecture::Transformer(network) => {
+                if network.is_tiny() {
+                    16
+                } else {
+                    8
+                }
+            }
+            Architecture::Residual(_) => 32,
+            _ => 64,
+        };
+        if matches!(self.backend, Backend::Onnx(_, Device::Cuda)) { 64 * on_cpu } else { on_cpu }
     }
-    Ok(logits)
+
+    /// Matrix libraries choose their order of summation by shape. Filling every batch up to one size, with sentences of
+    /// one length, makes a window's result independent of its company.
+    fn in_full_batches(
+        &self,
+        batch: &Batch,
+        target: usize,
+        run: impl Fn(Vec<u32>, usize) -> Result<Vec<f32>>,
+        mut visit: impl FnMut(usize, &[f32]),
+    ) -> Result<()> {
+        let (size, window) = (self.batch_size(), self.model.manifest.window);
+        for group in self.encoder.encode((0..batch.len()).map(|index| (batch.window(index, window), target))) {
+            for (rows, ids) in group.rows.chunks(size).zip(group.ids.chunks(size * group.length)) {
+                let mut ids = ids.to_vec();
+                ids.resize(size * group.length, 0);
+                let values = run(ids, size)?;
+                rows.iter().zip(values.chunks_exact(values.len() / size)).for_each(|(&row, values)| visit(row, values));
+            }
+        }
+        Ok(())
+    }
 }

@@ -104,6 +104,11 @@ impl Predictor<'_> {
         self.targets().map(|(model, _)| model.manifest.window).max().unwrap_or_default()
     }
 
+    /// The predictor with this member alone.
+    pub fn member(&self, index: usize) -> Self {
+        Self { members: vec![self.members[index]], ..self.clone() }
+    }
+
     pub fn probabilities(&self, batch: &Batch) -> Result<Vec<Probability>> {
         let mut sums = vec![0.0; batch.len()];
         for &(engine, target) in &self.members {

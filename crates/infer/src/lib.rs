@@ -5,6 +5,7 @@ mod candle;
 pub mod describe;
 mod engine;
 mod ensemble;
+pub mod importance;
 pub mod native;
 pub mod onnx;
 pub mod predict;

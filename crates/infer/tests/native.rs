@@ -35,7 +35,7 @@ fn every_instruction_set_gives_the_same_bits_and_follows_the_network() {
         for instructions in Instructions::available() {
             assert_eq!(folded.logits(&batch, instructions), plain, "{}", instructions.name);
         }
-        let inputs = Ids::inputs(&bases, &[conditions; COUNT]);
+        let inputs = Ids::encoded(bases.iter().map(|&base| base.into()).collect(), &[conditions; COUNT]);
         let exact =
             Tape::values(&network.forward(&mut Tape::new(&weights, Mode::Predict), &inputs).unwrap().logit).unwrap();
         let largest = exact.iter().fold(0.0, |largest, logit| logit.abs().max(largest));

@@ -9,13 +9,14 @@ use methyra_seq::input;
 use prost::Message;
 use serde::Deserialize;
 
-use crate::architecture::Inputs;
-use crate::manifest::{FORMAT_VERSION, Manifest};
-use crate::onnx::{Axis, Builder, proto};
+use crate::architecture::{Inputs, Outputs, Wanted};
+use crate::manifest::{FORMAT_VERSION, Kind, Manifest};
+use crate::onnx::{Axis, Builder, Value, proto};
 use crate::ops::{Activation, Dim, Ops};
 use crate::target::{CONDITION_SLOTS, Target};
 use crate::{Array, Weights};
 
+const BATCH: Axis = Axis::Named("batch");
 const MANIFEST_KEY: &str = "methyra";
 /// The most that a protobuf message can hold.
 const LARGEST_FILE: u64 = 2 << 30;
@@ -86,10 +87,9 @@ impl Model {
             let shape: Vec<usize> = tensor.dims.iter().map(|&size| size as usize).collect();
             let size = shape.iter().try_fold(4usize, |bytes, &size| bytes.checked_mul(size));
             ensure!(tensor.data_type == proto::FLOAT && size == Some(tensor.raw_data.len()), "a weight is incomplete");
-            let values: Vec<f32> =
-                tensor.raw_data.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect();
-            ensure!(values.iter().all(|value| value.is_finite()), "a weight is not a number");
-            weights.0.insert(tensor.name.clone(), Array { shape, values });
+            let array = Array::from_bytes(&shape, &tensor.raw_data);
+            ensure!(array.values.iter().all(|value| value.is_finite()), "a weight is not a number");
+            weights.0.insert(tensor.name.clone(), array);
         }
         ensure!(weights.sha256() == manifest.weights_sha256, "its weights do not match their checksum");
         let model = Self { name: name.into(), manifest, weights };
@@ -106,17 +106,49 @@ impl Model {
         Ok(self.graph()?.encode(&[(MANIFEST_KEY, serde_json::to_string(&self.manifest)?)]))
     }
 
-    /// `bases [batch, window]` and `target [batch]` in; `logit [batch]` and `probability [batch]` out.
-    fn graph(&self) -> Result<Builder<'_>> {
-        let (batch, targets) = (Axis::Named("batch"), &self.manifest.targets);
-        let mut graph = Builder::new(&self.weights);
-        let bases = graph.input_ids("bases", &[batch, Axis::Fixed(self.manifest.window)]);
-        let target = graph.input_ids("target", &[batch]);
+    /// A graph with the network's input and `target [batch]`, and what the network makes of them.
+    fn network_graph(&self, whole: bool) -> Result<(Builder<'_>, Value, Outputs<Value>)> {
+        let (mut graph, targets, (name, length)) = (Builder::new(&self.weights), &self.manifest.targets, self.input());
+        let (bases, target) = (graph.input_ids(name, &[BATCH, length]), graph.input_ids("target", &[BATCH]));
         let rows: Vec<i64> = targets.iter().flat_map(|target| target.conditions.map(i64::from)).collect();
         let rows = graph.constant_ids(&[targets.len(), CONDITION_SLOTS], &rows);
         let conditions = graph.embed(&rows, &target)?;
-        let logit = self.manifest.network().forward(&mut graph, &Inputs { bases, conditions })?.logit;
-        graph.output("logit", &logit, &[batch]);
+        let outputs = self.manifest.network().outputs(&mut graph, &Inputs { bases, conditions }, whole)?;
+        Ok((graph, target, outputs))
+    }
+
+    /// The name of the graph's first input, and its second axis.
+    pub fn input(&self) -> (&'static str, Axis) {
+        if self.manifest.architecture.transformer().is_some() {
+            ("tokens", Axis::Named("length"))
+        } else {
+            ("bases", Axis::Fixed(self.manifest.window))
+        }
+    }
+
+    /// A graph for an engine, whose one output is `values`.
+    pub fn encode_for(&self, wanted: Wanted) -> Result<Vec<u8>> {
+        let (mut graph, _, outputs) = self.network_graph(wanted == Wanted::Attention)?;
+        let values = outputs.take(wanted).and_then(|values| graph.reshape(&values, &[Dim::Rest]))?;
+        graph.output("values", &values, &[Axis::Named("values")]);
+        Ok(graph.encode(&[]))
+    }
+
+    /// A classifier gives `logit [batch]` and `probability [batch]`, and a pretrained model `summary [batch, width]`.
+    fn graph(&self) -> Result<Builder<'_>> {
+        if let Some(network) =
+            self.manifest.architecture.transformer().filter(|_| self.manifest.kind == Kind::Pretrained)
+        {
+            let (mut graph, (name, length)) = (Builder::new(&self.weights), self.input());
+            let tokens = graph.input_ids(name, &[BATCH, length]);
+            let (summary, _) = network.summary(&mut graph, &tokens, false)?;
+            graph.output("summary", &summary, &[BATCH, Axis::Fixed(network.hidden)]);
+            graph.keep_all_weights();
+            return Ok(graph);
+        }
+        let ((mut graph, target, Outputs { logit, .. }), targets) =
+            (self.network_graph(false)?, &self.manifest.targets);
+        graph.output("logit", &logit, &[BATCH]);
 
         let mut of_target = |value: fn(&Target) -> f32| {
             let table = graph.constant(Array::new(&[targets.len(), 1], targets.iter().map(value).collect()))?;
@@ -128,7 +160,7 @@ impl Model {
         let scaled = graph.mul(&logit, &slope)?;
         let calibrated = graph.add(&scaled, &intercept)?;
         let probability = graph.activate(&calibrated, Activation::Sigmoid)?;
-        graph.output("probability", &probability, &[batch]);
+        graph.output("probability", &probability, &[BATCH]);
         Ok(graph)
     }
 }

@@ -5,6 +5,7 @@ mod file;
 pub mod manifest;
 pub mod onnx;
 pub mod ops;
+pub mod sentence;
 #[doc(hidden)]
 pub mod specimens;
 pub mod target;

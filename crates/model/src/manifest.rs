@@ -1,6 +1,7 @@
 //! Everything in a model file but its graph and weights.
 
 use anyhow::{Result, ensure};
+use methyra_seq::taxonomy::template::Template;
 use methyra_seq::window;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,19 +32,27 @@ pub struct Manifest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// It has learnt only to read sentences, and has no targets.
+    Pretrained,
     Classifier,
 }
 
-/// How the graph turns bases into tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// The longest k-mer of a sentence.
+pub const LONGEST_WORD: usize = 8;
+
+/// How bases become tokens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "name", rename_all = "lowercase")]
 pub enum Tokenizer {
+    /// Within the graph.
     Kmers { k: usize },
+    /// Before it: the k-mers and then the template's words go through `json`, a Hugging Face tokenizer.
+    Words { k: usize, template: Template, json: serde_json::Value },
 }
 
 impl Tokenizer {
     pub fn k(&self) -> usize {
-        let Self::Kmers { k } = self;
+        let (Self::Kmers { k } | Self::Words { k, .. }) = self;
         *k
     }
 }
@@ -67,6 +76,13 @@ pub struct Source {
     pub sha256: String,
 }
 
+impl Training {
+    pub fn new(seed: u64, threads: usize, recipe: &impl Serialize, inputs: Vec<Source>) -> Result<Self> {
+        let recipe = serde_json::from_value(serde_json::to_value(recipe)?)?;
+        Ok(Self { methyra_version: env!("CARGO_PKG_VERSION").into(), seed, threads, recipe, inputs })
+    }
+}
+
 impl Manifest {
     pub fn network(&self) -> Network<'_> {
         Network { architecture: &self.architecture, window: self.window, condition_rows: self.conditions.len() + 1 }
@@ -77,14 +93,20 @@ impl Manifest {
     }
 
     /// Everything that the engines take on trust.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         ensure!(
             (window::SHORTEST..=window::LONGEST).contains(&self.window) && self.window % 2 == 1,
             "its window length is impossible"
         );
         self.architecture.check()?;
-        ensure!(self.tokenizer == self.architecture.tokenizer(), "its tokenizer does not fit its architecture");
-        ensure!(self.species().next().is_some(), "it lists no species");
+        let fits = match &self.tokenizer {
+            Tokenizer::Words { k, .. } => {
+                self.architecture.transformer().is_some() && (1..=LONGEST_WORD.min(self.window)).contains(k)
+            }
+            own => self.architecture.tokenizer().as_ref() == Some(own) && self.kind == Kind::Classifier,
+        };
+        ensure!(fits, "its tokenizer does not fit its architecture");
+        ensure!(self.species().next().is_some() == (self.kind == Kind::Classifier), "its species do not fit its kind");
         let is_share = |value: f64| (0.0..=1.0).contains(&value);
         for target in &self.targets {
             let (calibration, scales) = (target.calibration, &target.int8_scales);

@@ -6,15 +6,20 @@
 //! A provided method is the definition of a layer. An implementation may override it with a fused form.
 
 use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Array, Init};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Activation {
     Relu,
     Elu,
     /// The exact form, `x Φ(x)`.
     Gelu,
+    /// Its approximation by tanh.
+    GeluTanh,
     Tanh,
     Sigmoid,
 }
@@ -40,8 +45,13 @@ pub struct Taps {
 }
 
 impl Taps {
-    fn reach(self) -> usize {
+    pub fn reach(self) -> usize {
         (self.kernel - 1) * self.dilation
+    }
+
+    /// The zeros in front of the sequence.
+    pub fn before(self) -> usize {
+        if self.padded { self.reach() / 2 } else { 0 }
     }
 
     pub fn outputs(self) -> usize {
@@ -50,7 +60,7 @@ impl Taps {
 
     /// For each output and each of its taps, the input position, or `None` for padding.
     pub fn sources(self) -> Vec<Option<usize>> {
-        let before = if self.padded { self.reach() / 2 } else { 0 };
+        let before = self.before();
         let source = |index: usize| (index / self.kernel + index % self.kernel * self.dilation).checked_sub(before);
         (0..self.outputs() * self.kernel).map(|index| source(index).filter(|&at| at < self.length)).collect()
     }
@@ -141,6 +151,49 @@ pub trait Ops {
     fn permute(&mut self, x: &Self::Tensor, axes: &[usize]) -> Result<Self::Tensor>;
 
     fn narrow(&mut self, x: &Self::Tensor, axis: usize, start: usize, length: usize) -> Result<Self::Tensor>;
+
+    /// `most - length..most + length`, for `[batch, length]` ids: rows of a table of the distances from `most` down.
+    fn distances(&mut self, ids: &Self::Ids, most: usize) -> Result<Self::Ids>;
+
+    /// From `[batch, heads, rows, 2 × length]` scores by distance, for a sentence's last rows, to scores by key.
+    fn by_key(&mut self, x: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// `[batch, length, width]` to `[batch, 1, width]`.
+    fn last(&mut self, x: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// A constant that costs enough to be worth keeping. `name` and `shape` stand for its values.
+    fn cached(&mut self, _name: &str, _shape: &[usize], make: &dyn Fn() -> Array) -> Result<Self::Tensor> {
+        self.constant(make())
+    }
+
+    /// Each head's scaled products of `[batch, rows, width]` queries and keys: `[batch, heads, rows, keys]`. The keys
+    /// may have a batch of one.
+    fn scores(
+        &mut self,
+        queries: &Self::Tensor,
+        keys: &Self::Tensor,
+        heads: usize,
+        width: usize,
+    ) -> Result<Self::Tensor> {
+        let scale = self.constant(Array::new(&[1], vec![((width / heads) as f32).sqrt().recip()]))?;
+        let (queries, keys) = (self.by_head(queries, heads, [0, 2, 1, 3])?, self.by_head(keys, heads, [0, 2, 3, 1])?);
+        let products = self.matmul(&queries, &keys)?;
+        self.mul(&products, &scale)
+    }
+
+    /// Each head's sum of `[batch, keys, width]` values by `[batch, heads, rows, keys]` weights: `[batch, rows, width]`.
+    fn mix(&mut self, weights: &Self::Tensor, values: &Self::Tensor, heads: usize) -> Result<Self::Tensor> {
+        let values = self.by_head(values, heads, [0, 2, 1, 3])?;
+        let mixed = self.matmul(weights, &values)?;
+        let mixed = self.permute(&mixed, &[0, 2, 1, 3])?;
+        self.reshape(&mixed, &[Dim::Same, Dim::Same, Dim::Rest])
+    }
+
+    /// `[batch, rows, heads × width]` as `[batch, rows, heads, width]`, with its axes in this order.
+    fn by_head(&mut self, x: &Self::Tensor, heads: usize, axes: [usize; 4]) -> Result<Self::Tensor> {
+        let split = self.reshape(x, &[Dim::Same, Dim::Same, Dim::Is(heads), Dim::Rest])?;
+        self.permute(&split, &axes)
+    }
 
     /// Adds a tensor that has the shape of the last axes of `x`.
     fn add_bias(&mut self, x: &Self::Tensor, bias: &Self::Tensor) -> Result<Self::Tensor> {

@@ -6,10 +6,11 @@ use methyra_seq::Random;
 use crate::architecture::fourmcnlp::{FourMcNlp, VECTORS};
 use crate::architecture::residual::Residual;
 use crate::architecture::scanner::Scanner;
+use crate::architecture::transformer::{Family, Transformer};
 use crate::architecture::{Architecture, Inputs, Network};
 use crate::onnx::Builder;
-use crate::ops::{Activation, Dim, Ops, Taps};
-use crate::{Array, Init, Weights};
+use crate::ops::{Activation, Ops, Taps};
+use crate::{Init, Weights};
 
 const WIDTH: usize = 8;
 const WINDOW: usize = 21;
@@ -34,7 +35,7 @@ pub enum Specimen {
     GroupNorm(usize),
     /// With this many channels, since the fused form depends on what divides them.
     ConditionedRelu(usize),
-    /// A transformer's block, from which the first token's row is read.
+
     Attention,
     Whole(Architecture),
 }
@@ -44,8 +45,15 @@ impl Specimen {
         let mut all = vec![Self::Embedding, Self::EmbeddingSum, Self::Dense, Self::DenseOnTransposed, Self::Softmax];
         all.extend([Self::LayerNorm, Self::Dropout, Self::Product, Self::Attention]);
         all.extend(
-            [Activation::Relu, Activation::Elu, Activation::Gelu, Activation::Tanh, Activation::Sigmoid]
-                .map(Self::Activation),
+            [
+                Activation::Relu,
+                Activation::Elu,
+                Activation::Gelu,
+                Activation::GeluTanh,
+                Activation::Tanh,
+                Activation::Sigmoid,
+            ]
+            .map(Self::Activation),
         );
         all.extend([3, 8, 32].map(Self::ConditionedRelu));
         let taps = [(4, 1, true), (3, 2, true), (5, 1, false)].map(|(kernel, dilation, padded)| Taps {
@@ -61,12 +69,15 @@ impl Specimen {
             [Architecture::Scanner(Scanner::default()), Architecture::Residual(Residual::default()), paper]
                 .map(Self::Whole),
         );
+        let transformer = |family| Transformer { segments: 2, ..Transformer::new(family, 5, true) };
+        all.extend(Family::ALL.map(|family| Self::Whole(Architecture::Transformer(transformer(family)))));
         all
     }
 
     /// Sequence lengths that one graph must serve.
     pub fn lengths(&self) -> &'static [usize] {
         match self {
+            Self::Whole(Architecture::Transformer(_)) => &[19, 7],
             Self::Whole(_)
             | Self::Convolution(_)
             | Self::TokenConvolution(_)
@@ -137,30 +148,11 @@ impl Specimen {
                 ops.conditioned_relu(&x, &film, *channels, 0.3)
             }
             Self::Attention => {
-                let (table, positions) = (weight(ops, "positions", &[16, WIDTH])?, ops.positions(&tokens)?);
-                let positions = ops.embed(&table, &positions)?;
-                let x = ops.add(&x, &positions)?;
-                attention(ops, &x)
+                let (queries, keys) = (ops.dense("query", &x, WIDTH, WIDTH)?, ops.dense("key", &x, WIDTH, WIDTH)?);
+                let scores = ops.scores(&queries, &keys, 2, WIDTH)?;
+                ops.softmax(&scores).and_then(|weights| ops.mix(&weights, &x, 2))
             }
             _ => Ok(x),
         }
     }
-}
-
-fn attention<O: Ops>(ops: &mut O, x: &O::Tensor) -> Result<O::Tensor> {
-    let mut heads = |name: &str, axes: &[usize]| {
-        let projected = ops.dense(name, x, WIDTH, WIDTH)?;
-        let split = ops.reshape(&projected, &[Dim::Same, Dim::Same, Dim::Is(2), Dim::Rest])?;
-        ops.permute(&split, axes)
-    };
-    let (query, key, value) =
-        (heads("query", &[0, 2, 1, 3])?, heads("key", &[0, 2, 3, 1])?, heads("value", &[0, 2, 1, 3])?);
-    let (scores, scale) = (ops.matmul(&query, &key)?, ops.constant(Array::new(&[1], vec![0.5]))?);
-    let scores = ops.mul(&scores, &scale)?;
-    let weights = ops.softmax(&scores)?;
-    let mixed = ops.matmul(&weights, &value)?;
-    let mixed = ops.permute(&mixed, &[0, 2, 1, 3])?;
-    let mixed = ops.reshape(&mixed, &[Dim::Same, Dim::Same, Dim::Rest])?;
-    let x = ops.add(x, &mixed)?;
-    ops.narrow(&x, 1, 0, 1)
 }

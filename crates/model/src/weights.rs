@@ -17,6 +17,10 @@ impl Array {
         Self { shape: shape.into(), values }
     }
 
+    pub fn from_bytes(shape: &[usize], bytes: &[u8]) -> Self {
+        Self::new(shape, bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect())
+    }
+
     pub fn bytes(&self) -> Vec<u8> {
         self.values.iter().flat_map(|value| value.to_le_bytes()).collect()
     }

@@ -1,4 +1,4 @@
-//! Lines and heat maps.
+//! Lines, boxes and heat maps.
 
 use anyhow::Result;
 use plotters::prelude::*;
@@ -32,7 +32,15 @@ pub struct HeatMap {
     pub unit: &'static str,
 }
 
+/// Each box has a name, and the ends of its whiskers and of itself around its median.
+pub struct Boxes {
+    pub title: String,
+    pub y_title: &'static str,
+    pub boxes: Vec<(String, [f64; 5])>,
+}
+
 pub enum Figure {
+    Boxes(Boxes),
     Lines(Lines),
     HeatMap(HeatMap),
 }
@@ -42,6 +50,7 @@ pub const MOST_LINES: usize = COLOURS.len();
 
 pub fn figures(figures: &[Figure], size: (u32, u32), columns: usize) -> Result<String> {
     page(figures, size, columns, |figure, panel| match figure {
+        Figure::Boxes(boxes) => boxes.draw(panel),
         Figure::Lines(lines) => lines.draw(panel),
         Figure::HeatMap(map) => map.draw(panel),
     })
@@ -84,6 +93,43 @@ impl Lines {
     }
 }
 
+/// The name at a tick, if the tick is a whole number.
+fn name_at<'a>(mut names: impl Iterator<Item = &'a String>, tick: f64) -> String {
+    names
+        .nth(tick.round() as usize)
+        .filter(|_| (tick - tick.round()).abs() < 1e-6)
+        .map(|name| printable(name))
+        .unwrap_or_default()
+}
+
+impl Boxes {
+    fn draw(&self, panel: &Panel) -> Result<()> {
+        let (name, top) = (
+            |x: &f64| name_at(self.boxes.iter().map(|(name, _)| name), *x),
+            self.boxes.iter().fold(1e-9, |top, (_, own)| own[4].max(top)),
+        );
+        let x =
+            Axis { title: "", range: -0.6..self.boxes.len() as f64 - 0.4, ticks: self.boxes.len() + 1, label: &name };
+        let mut chart = chart(
+            panel,
+            &self.title,
+            x,
+            Axis { title: self.y_title, range: 0.0..1.05 * top, ticks: 7, label: &plain },
+        )?;
+        for (x, &(_, [least, low, median, high, most])) in
+            self.boxes.iter().enumerate().map(|(index, own)| (index as f64, own))
+        {
+            chart.draw_series([PathElement::new([(x, least), (x, most)], BLACK.stroke_width(SCALE))])?;
+            chart.draw_series([Rectangle::new([(x - 0.3, low), (x + 0.3, high)], COLOURS[5].filled())])?;
+            chart.draw_series([PathElement::new(
+                [(x - 0.3, median), (x + 0.3, median)],
+                BLACK.stroke_width(2 * SCALE),
+            )])?;
+        }
+        Ok(())
+    }
+}
+
 impl HeatMap {
     fn draw(&self, panel: &Panel) -> Result<()> {
         let values = || self.rows.iter().flat_map(|(_, values)| values).filter(|value| value.is_finite());
@@ -97,10 +143,7 @@ impl HeatMap {
         };
         let (map, key) = panel.split_horizontally(panel.dim_in_pixel().0 - 96 * SCALE);
         let (count, width) = (self.rows.len(), self.rows.first().map_or(1, |(_, values)| values.len()));
-        let name = |y: &f64| match self.rows.iter().rev().nth(y.round() as usize) {
-            Some((name, _)) if (y - y.round()).abs() < 1e-6 => printable(name),
-            _ => String::new(),
-        };
+        let name = |y: &f64| name_at(self.rows.iter().rev().map(|(name, _)| name), *y);
         let x = Axis {
             title: self.x_title,
             range: self.first - 0.5..self.first + width as f64 - 0.5,

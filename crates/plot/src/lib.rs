@@ -4,5 +4,5 @@ mod charts;
 mod logo;
 mod page;
 
-pub use charts::{Figure, HeatMap, Line, Lines, MOST_LINES, figures};
+pub use charts::{Boxes, Figure, HeatMap, Line, Lines, MOST_LINES, figures};
 pub use logo::{Logo, logos};

@@ -9,7 +9,7 @@ use crate::error::{fault, usage};
 use crate::table::{CHROM, LABEL, MODIFICATION, PREVALENCE, Reader, SEQUENCE, SPECIES, START};
 use crate::taxonomy::name;
 use crate::window::{self, Skipped};
-use crate::{Modification, base};
+use crate::{Modification, base, console};
 
 /// The species of rows that name none.
 pub const UNNAMED: &str = "Unnamed organism";
@@ -50,7 +50,7 @@ pub struct Labelled {
     pub skipped: Skipped,
 }
 
-/// What the command line says about every row. It comes before the rows' own cells.
+/// What the command line says about the rows. The species comes before their own, and the modification selects.
 #[derive(Clone, Copy, Default)]
 pub struct Given<'a> {
     pub species: Option<&'a str>,
@@ -109,6 +109,37 @@ impl Labelled {
     }
 
     pub fn read(tables: impl IntoIterator<Item = Result<Reader>>, given: Given) -> Result<Self> {
+        let mut data = Self::read_all(tables, given)?;
+        data.select(given.modification).map(|_| data)
+    }
+
+    /// Keeps the examples of one modification, if one is named, and returns where they were.
+    pub fn select(&mut self, modification: Option<Modification>) -> Result<Vec<usize>> {
+        let is_kept = |organism: &Organism| modification.is_none_or(|wanted| organism.modification == wanted);
+        let kept: Vec<usize> =
+            (0..self.len()).filter(|&index| is_kept(&self.organisms[self.examples[index].organism])).collect();
+        let (Some(first), Some(wanted)) = (self.organisms.iter().position(is_kept), modification) else {
+            return modification.map_or(Ok(kept), |wanted| {
+                Err(fault(format!("the windows hold no {wanted}"), "check --modification"))
+            });
+        };
+        if kept.len() < self.len() {
+            console::note(format!(
+                "{} window(s) of other modifications than {wanted} are left out",
+                self.len() - kept.len()
+            ));
+        }
+        self.bases = kept.iter().flat_map(|&index| self.bases(index)).copied().collect();
+        self.examples = kept
+            .iter()
+            .map(|&index| Example { organism: self.examples[index].organism - first, ..self.examples[index] })
+            .collect();
+        self.organisms.retain(is_kept);
+        Ok(kept)
+    }
+
+    /// Reads the rows of every modification. The one that is given is only that of rows which name none.
+    pub fn read_all(tables: impl IntoIterator<Item = Result<Reader>>, given: Given) -> Result<Self> {
         let (mut bases, mut codes, mut rows, mut files) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (mut species_names, mut contigs) = (Numbering::default(), Numbering::default());
         for table in tables {
@@ -127,7 +158,7 @@ impl Labelled {
                     end: bases.len(),
                     label: row.label(label)?,
                     species: species_names.number(name),
-                    modification: given.modification.or(row.modification(modification)?),
+                    modification: row.modification(modification)?.or(given.modification),
                     prevalence: row.fraction(prevalence)?.filter(|share| *share > 0.0 && *share < 1.0),
                     locus: row.value(chrom).map(|chrom| contigs.number(chrom)).zip(row.whole_number(start)?),
                 });

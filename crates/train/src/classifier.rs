@@ -1,13 +1,14 @@
-//! A whole run of `cnn-train`: read, split, fit, calibrate.
+//! A whole run of `cnn-train` or `lm-finetune`: read, split, fit, calibrate.
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use methyra_eval::split;
 use methyra_infer::{Engine, EngineChoice, EngineKind, native};
 use methyra_model::architecture::Architecture;
 use methyra_model::manifest::{FORMAT_VERSION, Kind, Manifest, Source, Training};
-use methyra_model::target::{Conditions, Subject, Target};
+use methyra_model::sentence::Encoder;
+use methyra_model::target::{Subject, Target};
 use methyra_model::{Model, Weights};
 use methyra_seq::error::{fault, quote, usage};
 use methyra_seq::input::Rereadable;
@@ -23,7 +24,7 @@ use crate::background::Backgrounds;
 use crate::calibrate::{Calibrator, ENOUGH_NEGATIVES};
 use crate::fit::{Epoch, Trainer};
 use crate::sampler::Sampler;
-use crate::{Genome, Recipe, Tuning, guide};
+use crate::{Checkpoints, Genome, Recipe, Tuning, guide};
 
 /// The fewest windows of each class that an organism can be trained on.
 const FEWEST: usize = 5;
@@ -44,6 +45,7 @@ pub struct Job<'a> {
     pub given_weights: Option<(Weights, Source)>,
     pub backgrounds: &'a [Genome],
     pub tuning: Tuning,
+    pub checkpoints: Option<&'a Checkpoints>,
     pub seed: u64,
     pub threads: usize,
 }
@@ -73,13 +75,13 @@ struct Plan {
     targets: Vec<Target>,
     /// The organisms that each target covers.
     members: Vec<Vec<usize>>,
-    /// For each organism: its own conditions, then those of its fallbacks.
-    conditions: Vec<Vec<Conditions>>,
+    /// For each organism: its own target, then those of its fallbacks.
+    choices: Vec<Vec<usize>>,
 }
 
 impl Plan {
     fn new(subjects: &[Subject], vocabulary: Vec<String>) -> Self {
-        let mut plan = Self { vocabulary, conditions: vec![Vec::new(); subjects.len()], ..Self::default() };
+        let mut plan = Self { vocabulary, choices: vec![Vec::new(); subjects.len()], ..Self::default() };
         let mut fallbacks: Vec<_> = subjects
             .iter()
             .enumerate()
@@ -88,12 +90,13 @@ impl Plan {
         fallbacks.sort();
         for (subject, organism) in subjects.iter().cloned().zip(0..).chain(fallbacks) {
             let conditions = subject.conditions(&mut plan.vocabulary);
-            plan.conditions[organism].push(conditions);
+
             if plan.targets.last().is_none_or(|last| last.subject != subject) {
                 plan.targets.push(Target::uncalibrated(subject, conditions));
                 plan.members.push(Vec::new());
             }
             plan.members[plan.targets.len() - 1].push(organism);
+            plan.choices[organism].push(plan.targets.len() - 1);
         }
         plan
     }
@@ -108,15 +111,22 @@ impl Job<'_> {
         let mut random = Random::seed_from_u64(self.seed);
         // A generator of its own, so that a background changes the thresholds and not the weights.
         let mut background_random = Random::from_rng(&mut random);
-        let (data, backgrounds, inputs) = self.read(&mut background_random)?;
+        let tables = self.tables.iter().map(|path| Rereadable::new(path)).collect::<Result<Vec<_>>>()?;
+        let mut data = Labelled::read_all(tables.iter().map(|file| table::Reader::windows(file.open()?)), self.given)?;
+        let recipe = |data: &Labelled| {
+            Recipe::new(&self.tuning, data, &self.architecture, self.parent.map(|parent| parent.manifest.kind))
+        };
+        // The whole table is split first, so that a chain of runs on its modifications holds the same windows out.
+        let share = recipe(&data).validation;
+        let parts = split::assign(&data, &[1.0 - share, share], &mut random);
+        let parts: Vec<_> = data.select(self.given.modification)?.into_iter().map(|index| parts[index]).collect();
+        let (recipe, (backgrounds, inputs)) = (recipe(&data), self.read(&tables, &data, &mut background_random)?);
         let plan = Plan::new(
             &self.subjects(&data)?,
             self.parent.map(|parent| parent.manifest.conditions.clone()).unwrap_or_default(),
         );
-        let recipe = Recipe::new(&self.tuning, &data, &self.architecture, self.parent.is_some());
         let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
 
-        let parts = split::assign(&data, &[1.0 - recipe.validation, recipe.validation], &mut random);
         let (validation, training) = split::hold_out(&parts, 1);
         let dropped = data.len() - training.len() - validation.len();
         console::note(format!(
@@ -131,25 +141,27 @@ impl Job<'_> {
             },
         ));
         let relations = &guide::relations(&data, &training)?;
+        let (encoder, network) = (&Encoder::new(&manifest)?, manifest.network());
         let trainer = Trainer {
-            relations,
-            network: manifest.network(),
+            manifest: &manifest,
+            encoder,
             data: &data,
-            conditions: &plan.conditions,
+            targets: &plan.choices,
+            relations,
             recipe: &recipe,
+            checkpoints: self.checkpoints,
         };
         let initial = match self.parent {
-            Some(parent) => trainer.network.inherited_weights(parent, &mut random)?,
+            Some(parent) => network.inherited_weights(parent, &mut random)?,
             None => {
                 let given = self.given_weights.as_ref().map(|(weights, _)| weights.clone()).unwrap_or_default();
-                trainer
-                    .network
+                network
                     .initial_weights(&given, &mut random)
                     .map_err(|cause| usage(cause, "give smaller kernels and pools, or fewer layers"))?
             }
         };
-        let fitted = trainer.fit(initial.clone(), &training, &validation, recipe.epochs, &mut random)?;
-        let engine = uncalibrated(&manifest, fitted.weights)?;
+        let (weights, fitted) = trainer.fit(initial.clone(), &training, &validation, recipe.epochs, &mut random)?;
+        let engine = uncalibrated(&manifest, weights)?;
 
         let mut folds = Vec::new();
         let out_of_fold = is_too_small(&data, &validation);
@@ -163,8 +175,8 @@ impl Job<'_> {
                     let cause = "the windows overlap each other so much that none can be held out";
                     return Err(fault(cause, "give windows from more loci, or add chrom and start columns"));
                 }
-                let trainer = Trainer { relations: &guide::relations(&data, &rest)?, ..trainer };
-                let weights = trainer.fit(initial.clone(), &rest, &[], fitted.kept_epoch, &mut random)?.weights;
+                let trainer = Trainer { relations: &guide::relations(&data, &rest)?, checkpoints: None, ..trainer };
+                let weights = trainer.fit(initial.clone(), &rest, &[], fitted.kept_epoch, &mut random)?.0;
                 folds.push((uncalibrated(&manifest, weights)?, held));
             }
         }
@@ -175,7 +187,11 @@ impl Job<'_> {
         let classes = data.by_class(0..data.len());
         let background = |(organism, [negatives, _]): (_, &[Vec<usize>; 2])| {
             let mut sites = backgrounds.sites(organism, &data, negatives, &mut background_random);
-            let most = if self.architecture.scanner().is_some() { usize::MAX } else { SLOW_BACKGROUND };
+            let most = match self.architecture {
+                Architecture::Scanner(_) => usize::MAX,
+                Architecture::Transformer(_) => SLOW_BACKGROUND / 4,
+                _ => SLOW_BACKGROUND,
+            };
             sites.middles.truncate(most);
             sites
         };
@@ -208,12 +224,12 @@ impl Job<'_> {
         Ok((model, report))
     }
 
-    fn read(&self, random: &mut Random) -> Result<(Labelled, Backgrounds, Vec<Source>)> {
+    /// Checks the windows, and reads the backgrounds and every input's checksum.
+    fn read(&self, tables: &[Rereadable], data: &Labelled, random: &mut Random) -> Result<(Backgrounds, Vec<Source>)> {
         let source = |role: &str, file: &Rereadable| {
             anyhow::Ok(Source { role: role.into(), name: file.file_name(), sha256: file.sha256()? })
         };
-        let tables = self.tables.iter().map(|path| Rereadable::new(path)).collect::<Result<Vec<_>>>()?;
-        let data = Labelled::read(tables.iter().map(|file| table::Reader::windows(file.open()?)), self.given)?;
+
         for (organism, [negatives, positives]) in data.organisms.iter().zip(data.by_class(0..data.len())) {
             if negatives.len().min(positives.len()) < FEWEST {
                 let (modification, species) = (organism.modification, quote(&organism.species));
@@ -245,10 +261,10 @@ impl Job<'_> {
         let mut backgrounds = Backgrounds::default();
         for genome in self.backgrounds {
             let file = Rereadable::new(&genome.path)?;
-            backgrounds.add(genome, &file, &data, random)?;
+            backgrounds.add(genome, &file, data, random)?;
             inputs.push(source("background", &file)?);
         }
-        Ok((data, backgrounds, inputs))
+        Ok((backgrounds, inputs))
     }
 
     /// Any name will do. Without a lineage, only the species' relatives lose anything.
@@ -282,17 +298,16 @@ impl Job<'_> {
     }
 
     fn manifest(&self, data: &Labelled, plan: &Plan, recipe: &Recipe, inputs: Vec<Source>) -> Result<Manifest> {
-        let (methyra_version, recipe) =
-            (env!("CARGO_PKG_VERSION").into(), serde_json::from_value(serde_json::to_value(recipe)?)?);
+        let tokenizer = self.architecture.tokenizer().or(self.parent.map(|parent| parent.manifest.tokenizer.clone()));
         Ok(Manifest {
             format_version: FORMAT_VERSION,
             kind: Kind::Classifier,
             architecture: self.architecture.clone(),
-            tokenizer: self.architecture.tokenizer(),
+            tokenizer: tokenizer.context("a transformer needs a pretrained model")?,
             window: data.window,
             conditions: plan.vocabulary.clone(),
             targets: plan.targets.clone(),
-            training: Training { methyra_version, seed: self.seed, threads: self.threads, recipe, inputs },
+            training: Training::new(self.seed, self.threads, recipe, inputs)?,
             weights_sha256: String::new(),
         })
     }

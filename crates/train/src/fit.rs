@@ -1,27 +1,29 @@
-//! The training loop. Each thread takes a slice of every batch, and the slices' gradients are added in order.
+//! The training loop.
 
 use std::time::Instant;
 
 use anyhow::Result;
-use methyra_autograd::{Ids, Mode, Tape};
+use methyra_autograd::{Ids, Mode, Tape, Tensor};
 use methyra_eval::calibration::{log_loss, sigmoid};
 use methyra_eval::metrics::Curve;
 use methyra_model::Weights;
-use methyra_model::architecture::Network;
-use methyra_model::target::Conditions;
+use methyra_model::manifest::Manifest;
+use methyra_model::sentence::Encoder;
 use methyra_seq::Random;
 use methyra_seq::console::Progress;
-use methyra_seq::error::fault;
+
 use methyra_seq::labelled::Labelled;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Recipe;
+use crate::checkpoint::{Checkpoints, Keeper};
 use crate::guide::Relation;
 use crate::optimiser::Optimiser;
 use crate::sampler::Sampler;
+use crate::step::{self, Gradient};
 
 /// Bases within this distance of the site are never redrawn.
 const CORE: usize = 7;
@@ -34,14 +36,8 @@ const REVIEW_EVERY: usize = 6;
 const MOST_CONFUSING: usize = 2000;
 /// The share of windows that train a fallback rank in place of their species.
 const FALLBACK_SHARE: f64 = 0.1;
-/// The most windows that go through the network at once: more would leave the processor's cache.
-fn largest_slice(network: Network) -> usize {
-    if network.architecture.scanner().is_some() { 256 } else { 32 }
-}
-/// Below this, a slice costs more to hand to a thread than to compute.
-const SMALLEST_SLICE: usize = 32;
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Epoch {
     pub epoch: usize,
     pub training_loss: f64,
@@ -54,20 +50,59 @@ pub struct Epoch {
     pub seconds: f64,
 }
 
-pub struct Fitted {
-    pub weights: Weights,
+/// How far a run has come.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Course {
     pub history: Vec<Epoch>,
-    /// The epoch that the weights are from.
+    /// The epoch that the kept weights are from.
     pub kept_epoch: usize,
+    least_error: Option<f64>,
+    steps: usize,
+    /// The summed loss of the epoch so far.
+    loss: f64,
+    /// The confusing negatives of each review.
+    reviews: Vec<Vec<usize>>,
 }
 
+impl Epoch {
+    fn line(&self, epochs: usize) -> Option<String> {
+        let named = [("AUC", self.validation_auc), ("average precision", self.validation_aupr)];
+        let areas: String =
+            named.iter().filter_map(|(name, figure)| Some(format!(", {name} {:.4}", (*figure)?))).collect();
+        let Self { epoch, training_loss, seconds, .. } = self;
+        Some(format!(
+            "epoch {epoch}/{epochs}: loss {training_loss:.4}; validation loss {:.4}{areas}; {seconds:.0} s",
+            self.validation_loss?
+        ))
+    }
+}
+
+impl Course {
+    /// Whether this epoch's weights are to be kept.
+    fn record(&mut self, epoch: Epoch) -> bool {
+        // Among rare sites, the few false calls would rule the loss, and favour a network that is sure of nothing.
+        let (error, margin) =
+            epoch.validation_aupr.map_or((epoch.validation_loss, 0.0), |aupr| (Some(-aupr), PRECISION_NOISE));
+        let is_kept = error.zip(self.least_error).is_none_or(|(error, least)| error < least + margin);
+        if is_kept {
+            (self.kept_epoch, self.least_error) =
+                (epoch.epoch, error.into_iter().chain(self.least_error).reduce(f64::min));
+        }
+        self.history.push(epoch);
+        is_kept
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Trainer<'a> {
-    pub network: Network<'a>,
+    pub manifest: &'a Manifest,
+    pub encoder: &'a Encoder,
     pub data: &'a Labelled,
-    /// For each organism: its own conditions, then those of its fallbacks.
-    pub conditions: &'a [Vec<Conditions>],
+    /// For each organism: its own target, then those of its fallbacks.
+    pub targets: &'a [Vec<usize>],
     pub relations: &'a [Relation],
     pub recipe: &'a Recipe,
+    pub checkpoints: Option<&'a Checkpoints>,
 }
 
 impl Trainer<'_> {
@@ -79,104 +114,103 @@ impl Trainer<'_> {
         validation: &[usize],
         last_epoch: usize,
         random: &mut Random,
-    ) -> Result<Fitted> {
-        let mut sampler = Sampler::new(self.data, training, self.relations, self.recipe.max_per_epoch);
-        let batches = sampler.epoch_size().div_ceil(self.recipe.batch_size);
+    ) -> Result<(Weights, Course)> {
+        let (recipe, mut sampler) =
+            (self.recipe, Sampler::new(self.data, training, self.relations, self.recipe.max_per_epoch));
+        let (batches, mut keeper) =
+            (sampler.epoch_size().div_ceil(recipe.batch_size), Keeper::new(self.checkpoints, self.manifest)?);
         let (progress, started) = (Progress::new(batches * last_epoch), Instant::now());
-        let mut optimiser =
-            Optimiser::new(self.recipe.weight_decay as f32, self.recipe.momentum.map(|momentum| momentum as f32));
-        let (mut fitted, mut least_error) =
-            (Fitted { weights: Weights::default(), history: Vec::new(), kept_epoch: 0 }, f64::INFINITY);
-        let mut extra = Vec::new();
+        let (mut optimiser, mut course, mut kept) = (Optimiser::new(recipe), Course::default(), weights.clone());
+        if let Some((saved, [own, best, means, squares])) = keeper.load()? {
+            (course, weights, kept, optimiser.moments) = (saved, own, best, [means, squares]);
+        }
         for epoch in 1..=last_epoch {
-            if epoch.is_multiple_of(REVIEW_EVERY) && epoch < last_epoch {
-                extra.extend(self.confusing(&weights, training)?);
+            let reviews = epoch.min(last_epoch - 1) / REVIEW_EVERY;
+            if course.reviews.len() < reviews {
+                course.reviews.push(self.confusing(&weights, training)?);
             }
-            let (examples, mut loss) = (sampler.epoch(&extra, random), 0.0);
-            for batch in 0..batches {
-                let examples = &examples[batch * examples.len() / batches..(batch + 1) * examples.len() / batches];
-                let (batch_loss, gradients) = self.gradients(&weights, examples, random)?;
-                if !batch_loss.is_finite() {
-                    return Err(fault(format!("training diverged in epoch {epoch}"), "give a lower --learning-rate"));
-                }
-                optimiser.step(
-                    &mut weights,
-                    &gradients,
-                    self.recipe.rate((epoch - 1) * batches + batch, self.recipe.epochs * batches),
-                    |name| self.network.architecture.penalty(name),
-                );
-                loss += batch_loss;
+            let examples = sampler.epoch(&course.reviews[..reviews].concat(), random);
+            for (batch, step) in (0..batches).zip((epoch - 1) * batches..) {
+                let batch = &examples[batch * examples.len() / batches..(batch + 1) * examples.len() / batches];
+                let slices = step::slices(batch, recipe.micro_batch, random);
                 progress.advance();
+                if step >= course.steps {
+                    let gradient =
+                        Gradient::of(slices, |slice, random| self.gradient(&weights, slice, batch.len(), random))?;
+                    (course.loss, course.steps) = (course.loss + gradient.loss, step + 1);
+                    optimiser.step(&mut weights, gradient, step, recipe.epochs * batches, |name| {
+                        self.manifest.architecture.penalty(name)
+                    })?;
+                    keeper.save_if_due(&course, &[&weights, &kept, &optimiser.moments[0], &optimiser.moments[1]])?;
+                }
+            }
+            if epoch <= course.history.len() {
+                continue;
             }
             let [validation_loss, validation_auc, validation_aupr] = self.validate(&weights, validation, &sampler)?;
-            let (training_loss, seconds) = (loss / examples.len() as f64, started.elapsed().as_secs_f64());
-            fitted.history.push(Epoch {
-                epoch,
-                training_loss,
-                validation_loss,
-                validation_auc,
-                validation_aupr,
-                seconds,
-            });
-            // Among rare sites, the few false calls would rule the loss, and favour a network that is sure of nothing.
-            let (error, margin) = validation_aupr.map_or((validation_loss, 0.0), |aupr| (Some(-aupr), PRECISION_NOISE));
-            if error.is_none_or(|error| error < least_error + margin) {
-                (fitted.weights, fitted.kept_epoch, least_error) =
-                    (weights.clone(), epoch, least_error.min(error.unwrap_or(least_error)));
+            let (training_loss, seconds) =
+                (std::mem::take(&mut course.loss) / examples.len() as f64, started.elapsed().as_secs_f64());
+            let figures = Epoch { epoch, training_loss, validation_loss, validation_auc, validation_aupr, seconds };
+            figures.line(last_epoch).inspect(|line| progress.line(line));
+            if course.record(figures) {
+                kept = weights.clone();
             }
-            if let Some(loss) = validation_loss {
-                let named = [("AUC", validation_auc), ("average precision", validation_aupr)];
-                let auc: String =
-                    named.iter().filter_map(|(name, figure)| Some(format!(", {name} {:.4}", (*figure)?))).collect();
-                progress.line(format!("epoch {epoch}/{last_epoch}: loss {training_loss:.4}; validation loss {loss:.4}{auc}; {seconds:.0} s"));
-            }
-            if epoch - fitted.kept_epoch >= self.recipe.patience {
-                progress.line(format!("stopping early: no better epoch since epoch {}", fitted.kept_epoch));
+            if epoch - course.kept_epoch >= recipe.patience {
+                progress.line(format!("stopping early: no better epoch since epoch {}", course.kept_epoch));
                 break;
             }
         }
-        Ok(fitted)
+        Ok((kept, course))
     }
 
-    /// The summed loss of a batch, and the gradient of its mean.
-    fn gradients(&self, weights: &Weights, batch: &[usize], random: &mut Random) -> Result<(f64, Weights)> {
-        let count = (batch.len() / SMALLEST_SLICE)
-            .clamp(1, rayon::current_num_threads())
-            .max(batch.len().div_ceil(largest_slice(self.network)));
-        let slices: Vec<_> =
-            batch.chunks(batch.len().div_ceil(count)).map(|slice| (slice, Random::from_rng(random))).collect();
-        let of_slice = |(slice, mut random): (&[usize], Random)| {
-            let (bases, conditions) = self.perturbed(slice, &mut random);
-            let mut tape = Tape::new(weights, Mode::Train(random));
-            let output = self.network.forward(&mut tape, &Ids::inputs(&bases, &conditions))?.logit;
+    /// Runs the network on windows of any encoded lengths, and gives `visit` each group with its logits.
+    fn forward(
+        &self,
+        weights: &Weights,
+        bases: &[u8],
+        targets: &[usize],
+        mut mode: impl FnMut() -> Mode,
+        mut visit: impl FnMut(&[usize], Tape, Tensor) -> Result<()>,
+    ) -> Result<()> {
+        for group in self.encoder.encode(bases.chunks_exact(self.data.window).zip(targets.iter().copied())) {
+            let conditions: Vec<_> =
+                group.rows.iter().map(|&row| self.manifest.targets[targets[row]].conditions).collect();
+            let mut tape = Tape::new(weights, mode());
+            let logit = self.manifest.network().forward(&mut tape, &Ids::encoded(group.ids, &conditions))?.logit;
+            visit(&group.rows, tape, logit)?;
+        }
+        Ok(())
+    }
+
+    /// A slice's summed loss, and its share of the gradient of the mean over a batch of `size`.
+    fn gradient(&self, weights: &Weights, slice: &[usize], size: usize, mut random: Random) -> Result<Gradient> {
+        let ((bases, targets), mut sum) = (self.perturbed(slice, &mut random), Gradient::default());
+        // The first group takes the generator as it is, and each further one draws from it.
+        let mode = || {
+            let next = Random::from_rng(&mut random.clone());
+            Mode::Train(std::mem::replace(&mut random, next))
+        };
+        self.forward(weights, &bases, &targets, mode, |rows, tape, output| {
             let logits = Tape::values(&output)?;
             let labelled =
-                logits.iter().zip(slice).map(|(&logit, &index)| (f64::from(logit), self.data.examples[index].label));
-            let slopes = labelled
-                .clone()
-                .map(|(logit, label)| ((sigmoid(logit) - f64::from(label)) / batch.len() as f64) as f32);
-            Ok((
-                labelled.map(|(logit, label)| log_loss(logit, label)).sum(),
-                tape.gradients(&output, slopes.collect())?,
-            ))
-        };
-        let mut results = slices.into_par_iter().map(of_slice).collect::<Result<Vec<(f64, Weights)>>>()?.into_iter();
-        let (mut loss, mut total) = results.next().unwrap_or_default();
-        for (slice_loss, gradients) in results {
-            loss += slice_loss;
-            for (sum, part) in total.0.values_mut().zip(gradients.0.values()) {
-                sum.values.iter_mut().zip(&part.values).for_each(|(sum, part)| *sum += part);
-            }
-        }
-        Ok((loss, total))
+                logits.iter().zip(rows).map(|(&logit, &row)| (f64::from(logit), self.data.examples[slice[row]].label));
+            let slopes =
+                labelled.clone().map(|(logit, label)| ((sigmoid(logit) - f64::from(label)) / size as f64) as f32);
+            sum.add(Gradient {
+                loss: labelled.map(|(logit, label)| log_loss(logit, label)).sum(),
+                weights: tape.gradients(&output, slopes.collect())?,
+            });
+            Ok(())
+        })?;
+        Ok(sum)
     }
 
-    /// The windows with some outer bases redrawn, and their conditions with some cut back to a fallback.
-    fn perturbed(&self, examples: &[usize], random: &mut Random) -> (Vec<u8>, Vec<Conditions>) {
+    /// The windows with some outer bases redrawn, and their targets with some cut back to a fallback.
+    fn perturbed(&self, examples: &[usize], random: &mut Random) -> (Vec<u8>, Vec<usize>) {
         let window = self.data.window;
         let chances =
             [1.0, AROUND_MOTIFS].map(|times| ((times * self.recipe.redraw).min(1.0) * f64::from(1 << 30)) as u32);
-        let (mut bases, mut conditions) =
+        let (mut bases, mut targets) =
             (Vec::with_capacity(examples.len() * window), Vec::with_capacity(examples.len()));
         for &index in examples {
             let relation = self.relations[index];
@@ -191,24 +225,34 @@ impl Trainer<'_> {
                     base
                 }
             }));
-            let choices = &self.conditions[self.data.examples[index].organism];
-            conditions.push(
+            let choices = &self.targets[self.data.examples[index].organism];
+            targets.push(
                 choices[if random.random_bool(FALLBACK_SHARE) { random.random_range(1..choices.len()) } else { 0 }],
             );
         }
-        (bases, conditions)
+        (bases, targets)
     }
 
     fn logits(&self, weights: &Weights, examples: &[usize]) -> Result<Vec<f32>> {
         let of_slice = |slice: &[usize]| {
             let bases: Vec<u8> = slice.iter().flat_map(|&index| self.data.bases(index)).copied().collect();
-            let conditions: Vec<_> =
-                slice.iter().map(|&index| self.conditions[self.data.examples[index].organism][0]).collect();
-            Tape::values(
-                &self.network.forward(&mut Tape::new(weights, Mode::Predict), &Ids::inputs(&bases, &conditions))?.logit,
-            )
+            let (targets, mut logits): (Vec<_>, _) = (
+                slice.iter().map(|&index| self.targets[self.data.examples[index].organism][0]).collect(),
+                vec![0.0; slice.len()],
+            );
+            self.forward(
+                weights,
+                &bases,
+                &targets,
+                || Mode::Predict,
+                |rows, _, output| {
+                    rows.iter().zip(Tape::values(&output)?).for_each(|(&row, logit)| logits[row] = logit);
+                    Ok(())
+                },
+            )?;
+            Ok(logits)
         };
-        Ok(examples.par_chunks(largest_slice(self.network)).map(of_slice).collect::<Result<Vec<_>>>()?.concat())
+        Ok(examples.par_chunks(self.recipe.micro_batch).map(of_slice).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// The negatives, far from any motif, that the network most mistakes for sites: mostly halves of two motifs.

@@ -1,19 +1,19 @@
 //! AdamW, and SGD with momentum, as PyTorch defines them.
 
-use std::collections::BTreeMap;
+use anyhow::Result;
+use methyra_model::{Array, Weights};
+use methyra_seq::error::fault;
 
-use methyra_model::Weights;
+use crate::Recipe;
+use crate::step::Gradient;
 
 const BETAS: (f32, f32) = (0.9, 0.999);
 const EPSILON: f32 = 1e-8;
 
-pub struct Optimiser {
-    weight_decay: f32,
-    /// If there is one, the optimiser is SGD.
-    momentum: Option<f32>,
-    steps: i32,
+pub struct Optimiser<'a> {
+    recipe: &'a Recipe,
     /// The running means of each weight's gradient, and of its square.
-    moments: BTreeMap<String, (Vec<f32>, Vec<f32>)>,
+    pub moments: [Weights; 2],
 }
 
 /// A mean whose gradient stays zero would decay into subnormal numbers, which are many times slower.
@@ -22,20 +22,33 @@ fn flushed(value: f32) -> f32 {
     if value.abs() < 1e-30 { 0.0 } else { value }
 }
 
-impl Optimiser {
-    pub fn new(weight_decay: f32, momentum: Option<f32>) -> Self {
-        Self { weight_decay, momentum, steps: 0, moments: BTreeMap::new() }
+impl<'a> Optimiser<'a> {
+    pub fn new(recipe: &'a Recipe) -> Self {
+        Self { recipe, moments: Default::default() }
     }
 
-    /// `penalty` gives the factor of the sum of a weight's squares in the loss.
-    pub fn step(&mut self, weights: &mut Weights, gradients: &Weights, rate: f32, penalty: impl Fn(&str) -> f32) {
-        self.steps = self.steps.saturating_add(1);
-        let (shrink, size) = (1.0 - rate * self.weight_decay, rate / (1.0 - BETAS.0.powi(self.steps)));
-        let (unbias, momentum) = ((1.0 - BETAS.1.powi(self.steps)).recip(), self.momentum);
+    /// Takes `step` of `steps`, counted from 0. `penalty` gives the factor of the sum of a weight's squares in the loss.
+    pub fn step(
+        &mut self,
+        weights: &mut Weights,
+        mut gradient: Gradient,
+        step: usize,
+        steps: usize,
+        penalty: impl Fn(&str) -> f32,
+    ) -> Result<()> {
+        if !gradient.loss.is_finite() {
+            return Err(fault(format!("training diverged in step {}", step + 1), "give a lower --learning-rate"));
+        }
+        self.recipe.clip.inspect(|&longest| gradient.clip(longest));
+        let (rate, taken) = (self.recipe.rate(step, steps), (step + 1).min(1 << 30) as i32);
+        let (shrink, size) = (1.0 - rate * self.recipe.weight_decay as f32, rate / (1.0 - BETAS.0.powi(taken)));
+        let (unbias, momentum) =
+            ((1.0 - BETAS.1.powi(taken)).recip(), self.recipe.momentum.map(|momentum| momentum as f32));
         for (name, weight) in &mut weights.0 {
-            let Some(gradient) = gradients.0.get(name) else { continue };
-            let (zeros, pull) = (|| vec![0.0; gradient.values.len()], 2.0 * penalty(name));
-            let (means, squares) = self.moments.entry(name.clone()).or_insert_with(|| (zeros(), zeros()));
+            let Some(gradient) = gradient.weights.0.get(name) else { continue };
+            let (zeros, pull) = (|| Array::new(&gradient.shape, vec![0.0; gradient.values.len()]), 2.0 * penalty(name));
+            let [means, squares] =
+                self.moments.each_mut().map(|moments| &mut moments.0.entry(name.clone()).or_insert_with(zeros).values);
             let values = weight.values.iter_mut().zip(&gradient.values).zip(means.iter_mut().zip(squares));
             pulp::Arch::new().dispatch(
                 #[inline(always)]
@@ -57,5 +70,6 @@ impl Optimiser {
                 },
             );
         }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Layers as single operations on plain slices, each with its own backward pass.
 
 mod activation;
+mod attention;
 mod conditioned;
 mod dropout;
 mod embedding;
@@ -10,6 +11,7 @@ mod norm;
 mod positions;
 
 pub use activation::activate;
+pub use attention::{by_key, mix, scores, softmax};
 pub use conditioned::conditioned_relu;
 pub use dropout::{Mask, dropout};
 pub use embedding::embed_sum;

@@ -10,13 +10,19 @@ use candle_core::{
 /// Runs the loops in `$body` with the widest vector instructions that the processor has.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        pulp::Arch::new().dispatch($crate::fused::node::once(
             #[inline(always)]
             move || $body,
-        )
+        ))
     };
 }
 pub(super) use vectorised;
+
+/// Makes a closure one that is called once. Any other is called through a shim, which is compiled without vectors.
+#[inline(always)]
+pub fn once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
+}
 
 /// Calls `$function::<L>` with the widest lane count that divides `$width`. Rows are only a few vectors long, and a
 /// loop of unknown length would spend more on its set-up than on them.

@@ -47,6 +47,10 @@ struct Arguments {
     #[arg(long, group = "keep", help_heading = "Sites")]
     all: bool,
 
+    /// Keep a site only if the transformers' attention peaks at its window's middle, as MuLan-Methyl's server does
+    #[arg(long, conflicts_with = "all", help_heading = "Sites")]
+    peaks: bool,
+
     #[command(flatten)]
     regions: RegionFlag,
 
@@ -68,6 +72,14 @@ struct Arguments {
     #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe", help_heading = "Output")]
     bigwig: Vec<PathBuf>,
 
+    /// Add each model's own probability to a table: probability_1, probability_2, …
+    #[arg(long, help_heading = "Output")]
+    members: bool,
+
+    /// Write each model's [CLS] vector, or last layer, for each window of a table
+    #[arg(long, value_name = "FILE", conflicts_with = "describe", help_heading = "Output")]
+    vectors: Option<PathBuf>,
+
     #[command(flatten)]
     summary: SummaryFlag,
 
@@ -87,7 +99,8 @@ const EXAMPLES: &str = "Examples:
 fn predict(arguments: Arguments) -> Result<()> {
     let Arguments { input, windows, predictor, threshold, top, all, regions, shard, circular, chunk_size, .. } =
         arguments;
-    let others = arguments.bedgraph.iter().chain(&arguments.bigwig).chain(&arguments.summary.summary);
+    let others =
+        arguments.bedgraph.iter().chain(&arguments.bigwig).chain(&arguments.vectors).chain(&arguments.summary.summary);
     let mut output = arguments.output.open(input.iter().chain(&predictor.models), others)?;
     let Some(input) = &input else {
         let models = Model::open_all(&predictor.models)?;
@@ -97,12 +110,26 @@ fn predict(arguments: Arguments) -> Result<()> {
     };
     let (threshold, threads) = (threshold.map(Probability::at_least), arguments.threads.count());
     let extent = Extent { regions: regions.regions, circular: circular.circular, chunk_size, ..Extent::default() };
-    let request = Request { input, windows, threshold, top, all, extent, shard, threads };
+    let (mut vectors, peaks, members) =
+        (Output::optional(arguments.vectors.as_deref())?, arguments.peaks, arguments.members);
+    let request = Request {
+        input,
+        windows,
+        threshold,
+        top,
+        all,
+        peaks,
+        members,
+        vectors: vectors.as_mut(),
+        extent,
+        shard,
+        threads,
+    };
     let mut tracks = Tracks::create(&arguments.bedgraph, &arguments.bigwig)?;
     let summary = arguments
         .summary
         .around(|| request.answer(&predictor.ensemble()?, &predictor.query()?, &mut output, &mut tracks))?;
-    Output::finish([output].into_iter().chain(summary).chain(tracks.finish(threads)?))
+    Output::finish([output].into_iter().chain(summary).chain(vectors).chain(tracks.finish(threads)?))
 }
 
 fn main() -> ExitCode {

@@ -3,11 +3,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use methyra::flags::OutputFlags;
-use methyra::values::count;
-use methyra_embed::sentences::Sentences;
-use methyra_seq::input::Input;
+use methyra::flags::{OrganismFlags, OutputFlags, TaxonomyFlags};
+use methyra::values::{count, template};
+use methyra_embed::sentences::{Organisms, Sentences};
 use methyra_seq::output::Output;
+use methyra_seq::taxonomy::template::Template;
 
 /// Write DNA as sentences of overlapping k-mers, a sentence a line
 ///
@@ -28,6 +28,20 @@ struct Arguments {
     #[arg(long, value_name = "N", value_parser = count::<1_000_000>)]
     sentence_length: Option<usize>,
 
+    /// End each sentence with the organism's lineage; an NCBI taxdump folder or GTDB table as INPUT gives lineages alone
+    #[arg(long)]
+    taxonomy: bool,
+
+    /// paper, MuLan-Methyl's wording, or compact, a word a rank [default: paper]
+    #[arg(long, value_name = "NAME", value_parser = template, requires = "taxonomy")]
+    template: Option<Template>,
+
+    #[command(flatten)]
+    organism: OrganismFlags,
+
+    #[command(flatten)]
+    sources: TaxonomyFlags,
+
     #[command(flatten)]
     output: OutputFlags,
 }
@@ -35,7 +49,9 @@ struct Arguments {
 fn kmerize(arguments: Arguments) -> Result<()> {
     let mut output = arguments.output.open(&arguments.input, [])?;
     let mut sentences = Sentences::new(arguments.k, &mut output);
-    arguments.input.iter().try_for_each(|path| sentences.add_file(Input::open(path)?, arguments.sentence_length))?;
+    let template = arguments.template.unwrap_or(if arguments.taxonomy { Template::Paper } else { Template::None });
+    let organisms = Organisms { template, given: arguments.organism.given(), taxonomy: arguments.sources.taxonomy()? };
+    arguments.input.iter().try_for_each(|path| sentences.add_file(path, arguments.sentence_length, &organisms))?;
     sentences.finish()?;
     Output::finish([output])
 }

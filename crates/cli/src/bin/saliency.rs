@@ -6,6 +6,7 @@ use clap::{Parser, ValueEnum};
 use methyra::explaining::WindowFlags;
 use methyra::flags::{OutputFlags, PredictorFlags, ThreadsFlag};
 use methyra_explain::saliency::{By, Saliency};
+use methyra_infer::importance::Method;
 use methyra_seq::error::usage;
 
 #[cfg(feature = "train")]
@@ -13,9 +14,11 @@ use methyra_seq::error::usage;
 static ALLOCATOR: methyra::Allocator = methyra::Allocator;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Method {
+enum MethodName {
     /// Gradient × input: how the log odds would move if a k-mer's vector were stretched
     Gradient,
+    /// A transformer's attention from [CLS], summed over the last layer's heads
+    Attention,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -26,6 +29,8 @@ enum Level {
     Position,
     /// Each k-mer over all positions, the most salient first
     Kmer,
+    /// The attention from each position to each taxonomic rank
+    Rank,
 }
 
 /// Show how much each k-mer and position of the windows weighs in the predictions
@@ -41,7 +46,11 @@ struct Arguments {
 
     /// What is measured
     #[arg(long, value_enum, default_value = "gradient")]
-    method: Method,
+    method: MethodName,
+
+    /// Take attention from ALBERT and XLNet too, and not only from the members with WordPiece tokens
+    #[arg(long)]
+    all_members: bool,
 
     /// What a row stands for
     #[arg(long, value_enum, default_value = "token")]
@@ -68,11 +77,22 @@ fn explain(arguments: Arguments) -> Result<()> {
             return Err(usage("--by kmer is an average over windows", "leave out --each"));
         }
         Level::Kmer => By::Kmer,
+        Level::Rank => By::Rank,
+    };
+    let method = match arguments.method {
+        MethodName::Attention => Method::Attention { all_members: arguments.all_members },
+        MethodName::Gradient => {
+            methyra::only_with(
+                "--method attention",
+                [("--by rank", by == By::Rank), ("--all-members", arguments.all_members)],
+            )?;
+            Method::Gradient
+        }
     };
     let Arguments { windows, predictor, output, threads, .. } = &arguments;
-    arguments
-        .table
-        .run(windows, predictor, output, threads, |table, output, plot| Saliency { by }.run(table, output, plot))
+    arguments.table.run(windows, predictor, output, threads, |table, output, plot| {
+        Saliency { method, by }.run(table, output, plot)
+    })
 }
 
 fn main() -> ExitCode {

@@ -50,6 +50,8 @@ pub struct Scan<'a> {
     pub predictor: &'a Predictor<'a>,
     pub extent: Extent,
     pub keep: Keep,
+    /// Whether a site is kept only if attention peaks at the middle of its window.
+    pub peaks: bool,
     pub threads: usize,
 }
 
@@ -107,12 +109,12 @@ impl Scan<'_> {
                 parallel::ordered(self.threads, |submit| kept.into_iter().try_for_each(submit), render, consume)?;
             }
         }
-        Ok(Summary::new(
-            input,
-            Mode::Scan,
-            vec![TargetSummary::new(self.predictor, threshold, scored, reported)],
-            skipped,
-        ))
+        let mut target = TargetSummary::new(self.predictor, threshold, scored, reported);
+        if self.peaks {
+            // The held-out rates are those of the threshold alone.
+            (target.held_out, target.expected_false_positives) = (None, None);
+        }
+        Ok(Summary::new(input, Mode::Scan, vec![target], skipped))
     }
 
     /// Returns the numbers of sites scored and skipped.
@@ -128,8 +130,15 @@ impl Scan<'_> {
             let spans = chunk.pieces.iter().map(|piece| piece.span.clone());
             let candidates = Candidates::find(chunk.bases, spans, window, self.predictor.modification);
             let (probabilities, least) = (self.predictor.probabilities(&candidates.batch)?, least());
-            let passing = probabilities.iter().enumerate().filter(|(_, probability)| **probability >= least);
-            let mut passing = passing.map(|(index, &probability)| (candidates.place(index), probability)).peekable();
+            let mut passing: Vec<_> =
+                probabilities.iter().enumerate().filter(|(_, probability)| **probability >= least).collect();
+            if self.peaks {
+                let windows = passing.iter().map(|(index, _)| candidates.batch.window(*index, window)).collect();
+                let mut peaks = self.predictor.peaks_at_middle(&windows)?.into_iter();
+                passing.retain(|_| peaks.next().unwrap_or_default());
+            }
+            let mut passing =
+                passing.into_iter().map(|(index, &probability)| (candidates.place(index), probability)).peekable();
             let mut runs = Vec::with_capacity(chunk.pieces.len());
             for piece in chunk.pieces {
                 let within = std::iter::from_fn(|| passing.next_if(|((at, _), _)| *at < piece.span.end));

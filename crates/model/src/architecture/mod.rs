@@ -3,6 +3,7 @@
 pub mod fourmcnlp;
 pub mod residual;
 pub mod scanner;
+pub mod transformer;
 
 use anyhow::Result;
 use methyra_seq::Random;
@@ -17,6 +18,7 @@ use crate::{Init, Model, Weights};
 use fourmcnlp::FourMcNlp;
 use residual::Residual;
 use scanner::Scanner;
+use transformer::Transformer;
 
 /// The table with a learnt vector for each condition, and the width of those vectors.
 pub const CONDITION_TABLE: &str = "conditions.weight";
@@ -29,10 +31,11 @@ pub enum Architecture {
     Residual(Residual),
     #[serde(rename = "4mcnlp")]
     FourMcNlp(FourMcNlp),
+    Transformer(Transformer),
 }
 
 pub struct Inputs<Ids> {
-    /// `[batch, window]`, with A, C, G and T as 0 to 3.
+    /// `[batch, window]`, with A, C, G and T as 0 to 3. For a transformer, `[batch, tokens]`.
     pub bases: Ids,
     /// `[batch, CONDITION_SLOTS]`.
     pub conditions: Ids,
@@ -44,8 +47,28 @@ pub struct Outputs<Tensor> {
     pub logit: Tensor,
     /// `[batch, width]`: the vector from which the logit is read, such as a transformer's [CLS].
     pub summary: Tensor,
-    /// `[batch, heads, tokens]`: the last layer's attention from [CLS], in a network that has any.
+    /// `[batch, heads, rows, tokens]`: the last layer's attention, in a network that has any. Unless the whole was
+    /// asked for, the one row is that of [CLS].
     pub attention: Option<Tensor>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Logit,
+    Summary,
+    Attention,
+}
+
+impl<Tensor> Outputs<Tensor> {
+    pub fn take(self, wanted: Wanted) -> Result<Tensor> {
+        match wanted {
+            Wanted::Logit => Ok(self.logit),
+            Wanted::Summary => Ok(self.summary),
+            Wanted::Attention => self
+                .attention
+                .ok_or_else(|| usage("only a transformer has attention", "give a --model from lm-finetune")),
+        }
+    }
 }
 
 impl Architecture {
@@ -54,15 +77,23 @@ impl Architecture {
             Self::Scanner(_) => "scanner",
             Self::Residual(_) => "residual",
             Self::FourMcNlp(_) => "4mcnlp",
+            Self::Transformer(network) => network.family.name(),
         }
     }
 
-    pub fn tokenizer(&self) -> Tokenizer {
-        match self {
-            Self::Scanner(_) => Tokenizer::Kmers { k: scanner::K },
-            Self::Residual(_) => Tokenizer::Kmers { k: residual::K },
-            Self::FourMcNlp(network) => Tokenizer::Kmers { k: network.k },
-        }
+    /// That of a network whose graph reads bases.
+    pub fn tokenizer(&self) -> Option<Tokenizer> {
+        let k = match self {
+            Self::Scanner(_) => scanner::K,
+            Self::Residual(_) => residual::K,
+            Self::FourMcNlp(network) => network.k,
+            Self::Transformer(_) => return None,
+        };
+        Some(Tokenizer::Kmers { k })
+    }
+
+    pub fn transformer(&self) -> Option<&Transformer> {
+        if let Self::Transformer(network) = self { Some(network) } else { None }
     }
 
     pub fn scanner(&self) -> Option<&Scanner> {
@@ -77,6 +108,7 @@ impl Architecture {
             Self::Scanner(scanner) => scanner.check(),
             Self::Residual(residual) => residual.check(),
             Self::FourMcNlp(network) => network.check(),
+            Self::Transformer(network) => network.check(),
         }
     }
 
@@ -109,7 +141,13 @@ pub struct Network<'a> {
 
 impl Network<'_> {
     pub fn forward<O: Ops>(&self, ops: &mut O, inputs: &Inputs<O::Ids>) -> Result<Outputs<O::Tensor>> {
+        self.outputs(ops, inputs, false)
+    }
+
+    /// `whole` asks for the attention from every token.
+    pub fn outputs<O: Ops>(&self, ops: &mut O, inputs: &Inputs<O::Ids>, whole: bool) -> Result<Outputs<O::Tensor>> {
         match self.architecture {
+            Architecture::Transformer(network) => network.forward(ops, &inputs.bases, whole),
             Architecture::Scanner(scanner) => {
                 let condition = self.condition(ops, &inputs.conditions)?;
                 scanner.forward(ops, &inputs.bases, &condition, self.window)

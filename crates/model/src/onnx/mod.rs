@@ -1,6 +1,7 @@
 //! ONNX: its messages, and the implementation of [`crate::ops::Ops`] that writes a graph.
 
 mod builder;
+mod operators;
 pub(crate) mod proto;
 
 pub use builder::{Axis, Builder, Value};

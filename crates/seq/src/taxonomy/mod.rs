@@ -4,6 +4,7 @@ mod bundled;
 mod lineage;
 pub mod name;
 mod taxdump;
+pub mod template;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -40,6 +41,11 @@ impl Taxonomy {
             taxdump_folder,
             taxdump: OnceLock::new(),
         })
+    }
+
+    /// Every species of the NCBI dump, in the order of their numbers.
+    pub fn all_species(&self) -> Result<Vec<Lineage>> {
+        Ok(self.taxdump()?.map(Taxdump::species).unwrap_or_default())
     }
 
     /// The organism that a lone `--lineage` names.

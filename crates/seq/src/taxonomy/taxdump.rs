@@ -71,6 +71,12 @@ impl Taxdump {
         ids.into_iter().filter_map(|id| self.nodes.get(&id)).map(|node| self.lineage(node)).collect()
     }
 
+    pub fn species(&self) -> Vec<Lineage> {
+        let mut species: Vec<_> = self.nodes.iter().filter(|(_, node)| node.rank == Some(Rank::Species)).collect();
+        species.sort_unstable_by_key(|(id, _)| **id);
+        species.into_iter().map(|(_, node)| self.lineage(node)).collect()
+    }
+
     pub fn has_name(&self, query: &str) -> bool {
         !self.named(&name::key(query)).is_empty()
     }

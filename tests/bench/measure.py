@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Bench:
 
     def run(self, tool: str, *arguments: object) -> Cost:
         """Runs a tool in the work folder. GNU time starts it, or its memory would count Python's."""
-        report = self.work / "cost.txt"
+        report = self.work / f"cost-{threading.get_ident()}.txt"
         command = ["time", "-o", str(report), "-f", "%M", str(BIN / tool), *map(str, arguments)]
         started = time.perf_counter()
         with subprocess.Popen(command, cwd=self.work, stderr=subprocess.PIPE, text=True) as process:

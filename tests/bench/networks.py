@@ -11,7 +11,7 @@ from paper_network import network
 
 
 def compare(what: str, ours: float, peer: float) -> None:
-    show(f"{what} a CPU-second", f"{ours:,.0f} against {peer:,.0f} ({ours / peer:.1f} times)")
+    show(f"{what} a CPU-second", f"{ours:,.1f} against {peer:,.1f} ({ours / peer:.1f} times)")
 
 
 def word2vec(bench: Bench) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import onnxruntime
 from measure import ROOT, Bench
 
-PARTS = ["scan", "accuracy", "strains", "networks", "fourmcnlp"]
+PARTS = ["scan", "accuracy", "strains", "networks", "fourmcnlp", "languages", "mulan"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of public data, laid out as docs/data.md says")

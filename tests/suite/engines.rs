@@ -63,3 +63,28 @@ fn cuda_agrees_with_the_cpu() {
     folder.write("in.tsv", planted(20_000, 5));
     assert!(largest_difference(&folder, "--device cuda", "--engine onnx") <= 1e-4);
 }
+
+#[test]
+fn training_on_cuda_without_it_is_an_error() {
+    let folder = Folder::new();
+    let mut command = folder.write("in.tsv", planted(20, 6)).command("cnn-train in.tsv --device cuda -o m.onnx");
+    assert_has(
+        &finish(command.env("CUDA_VISIBLE_DEVICES", ""), if cfg!(feature = "cuda") { 1 } else { 2 }).log,
+        "CUDA",
+    );
+}
+
+#[test]
+#[cfg(feature = "cuda")]
+#[ignore = "needs a GPU"]
+fn training_on_cuda_agrees_with_the_cpu() {
+    let folder = Folder::new();
+    folder.write("in.tsv", planted(200, 7)).run("kmerize in.tsv -k 3 --taxonomy -o corpus");
+    for family in ["bert", "distilbert", "albert", "xlnet"] {
+        let loss = |device: &str| {
+            folder.run(&format!("lm-pretrain corpus --architecture {family} --micro-batch 16 -t 1 --device {device} -o m --summary run.json"));
+            folder.json("run.json")["losses"][0].as_f64().unwrap()
+        };
+        assert!((loss("cuda") - loss("cpu")).abs() < 1e-3, "{family}");
+    }
+}

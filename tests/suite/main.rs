@@ -8,6 +8,7 @@ mod explaining;
 mod fixtures;
 mod harness;
 mod input_forms;
+mod language;
 mod motifs;
 mod organisms;
 mod scan;

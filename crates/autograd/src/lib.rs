@@ -4,10 +4,13 @@
 //! softmax), and its element-wise operations are slow. The layers that matter are therefore fused
 //! operations with their own backward passes, and `tests/gradients.rs` checks each by finite differences.
 
+mod backend;
 mod files;
 mod fused;
+mod plain;
 mod tape;
 
+pub use backend::{Backend, use_cuda};
 pub use files::{read_weights, safetensors};
 pub use tape::{Ids, Mode, Tape, Tensor};
 

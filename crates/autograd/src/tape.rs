@@ -6,14 +6,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 pub use candle_core::Tensor;
-use candle_core::{DType, Device, Var};
+use candle_core::{DType, Var};
 use methyra_model::architecture::Inputs;
 use methyra_model::ops::{Activation, Dim, Ops, Taps};
 use methyra_model::target::{CONDITION_SLOTS, Conditions};
-use methyra_model::{Array, Init, Weights};
+use methyra_model::{Array, Init, Weights, composed};
 use methyra_seq::Random;
 
-use crate::fused;
+use crate::{Backend, fused, plain};
+
+/// Calls the backend's form of a layer.
+macro_rules! layer {
+    ($tape:expr, $name:ident($($argument:expr),*)) => {
+        Ok(if $tape.is_fused() { fused::$name($($argument),*)? } else { plain::$name($($argument),*)? })
+    };
+}
 
 /// Indices need no gradient, so they stay outside candle.
 #[derive(Clone)]
@@ -49,6 +56,7 @@ pub enum Mode {
 pub struct Tape<'a> {
     weights: &'a Weights,
     mode: Mode,
+    backend: Backend,
     tensors: BTreeMap<String, Tensor>,
     /// In [`Mode::Explain`]: `[batch, length, 1]` ones, by which the tokens' vectors are multiplied.
     probe: Option<Tensor>,
@@ -56,7 +64,15 @@ pub struct Tape<'a> {
 
 impl<'a> Tape<'a> {
     pub fn new(weights: &'a Weights, mode: Mode) -> Self {
-        Self { weights, mode, tensors: BTreeMap::new(), probe: None }
+        Self::on(Backend::current(), weights, mode)
+    }
+
+    pub fn on(backend: Backend, weights: &'a Weights, mode: Mode) -> Self {
+        Self { weights, mode, backend, tensors: BTreeMap::new(), probe: None }
+    }
+
+    fn is_fused(&self) -> bool {
+        matches!(self.backend, Backend::Fused)
     }
 
     pub fn values(tensor: &Tensor) -> Result<Vec<f32>> {
@@ -70,9 +86,9 @@ impl<'a> Tape<'a> {
 
     /// The same for the sum over several outputs.
     pub fn joint_gradients(self, outputs: Vec<(Tensor, Vec<f32>)>) -> Result<Weights> {
-        let mut sum = Tensor::new(0f32, &Device::Cpu)?;
+        let mut sum = Tensor::new(0f32, self.backend.device())?;
         for (output, slopes) in outputs {
-            sum = (sum + (Tensor::from_vec(slopes, output.shape(), &Device::Cpu)? * output)?.sum_all()?)?;
+            sum = (sum + (Tensor::from_vec(slopes, output.shape(), self.backend.device())? * output)?.sum_all()?)?;
         }
         let store = sum.backward()?;
         let mut gradients = Weights::default();
@@ -92,7 +108,8 @@ impl<'a> Tape<'a> {
 
     fn probe(&mut self, ids: &Ids) -> Result<Option<Tensor>> {
         if matches!(self.mode, Mode::Explain) {
-            self.probe = Some(Var::ones((ids.shape[0], ids.shape[1], 1), DType::F32, &Device::Cpu)?.into_inner());
+            self.probe =
+                Some(Var::ones((ids.shape[0], ids.shape[1], 1), DType::F32, self.backend.device())?.into_inner());
         }
         Ok(self.probe.clone())
     }
@@ -115,19 +132,19 @@ impl Ops for Tape<'_> {
         }
         let values = &self.weights.get(name, shape)?.values;
         let tensor = match self.mode {
-            Mode::Train(_) => Var::from_slice(values, shape, &Device::Cpu)?.into_inner(),
-            _ => Tensor::from_slice(values, shape, &Device::Cpu)?,
+            Mode::Train(_) => Var::from_slice(values, shape, self.backend.device())?.into_inner(),
+            _ => Tensor::from_slice(values, shape, self.backend.device())?,
         };
         self.tensors.insert(name.into(), tensor.clone());
         Ok(tensor)
     }
 
     fn fixed(&mut self, name: &str, shape: &[usize]) -> Result<Tensor> {
-        Ok(Tensor::from_slice(&self.weights.get(name, shape)?.values, shape, &Device::Cpu)?)
+        Ok(Tensor::from_slice(&self.weights.get(name, shape)?.values, shape, self.backend.device())?)
     }
 
     fn constant(&mut self, array: Array) -> Result<Tensor> {
-        Ok(Tensor::from_vec(array.values, array.shape, &Device::Cpu)?)
+        Ok(Tensor::from_vec(array.values, array.shape, self.backend.device())?)
     }
 
     fn kmers(&mut self, bases: &Ids, k: usize) -> Result<Ids> {
@@ -149,7 +166,7 @@ impl Ops for Tape<'_> {
     }
 
     fn embed_sum(&mut self, table: &Tensor, ids: &Ids) -> Result<Tensor> {
-        Ok(fused::embed_sum(table, ids)?)
+        layer!(self, embed_sum(table, ids))
     }
 
     fn embed_tokens(&mut self, table: &Tensor, ids: &Ids) -> Result<Tensor> {
@@ -175,11 +192,11 @@ impl Ops for Tape<'_> {
     }
 
     fn unfold(&mut self, x: &Tensor, taps: Taps) -> Result<Tensor> {
-        Ok(fused::unfold(x, taps)?)
+        layer!(self, unfold(x, taps))
     }
 
     fn max_pool(&mut self, x: &Tensor, _length: usize, size: usize, stride: usize) -> Result<Tensor> {
-        Ok(fused::max_pool(x, size, stride)?)
+        layer!(self, max_pool(x, size, stride))
     }
 
     fn group_norm(
@@ -190,7 +207,7 @@ impl Ops for Tape<'_> {
         groups: usize,
         epsilon: f32,
     ) -> Result<Tensor> {
-        Ok(fused::normalise(x, weights[0], weights[1], fused::Norm { positions: shape[0], groups, epsilon })?)
+        layer!(self, normalise(x, weights[0], weights[1], fused::Norm { positions: shape[0], groups, epsilon }))
     }
 
     fn distances(&mut self, ids: &Ids, most: usize) -> Result<Ids> {
@@ -200,7 +217,7 @@ impl Ops for Tape<'_> {
     }
 
     fn by_key(&mut self, x: &Tensor) -> Result<Tensor> {
-        Ok(fused::by_key(x)?)
+        layer!(self, by_key(x))
     }
 
     fn last(&mut self, x: &Tensor) -> Result<Tensor> {
@@ -215,20 +232,24 @@ impl Ops for Tape<'_> {
         })
     }
 
-    fn scores(&mut self, queries: &Tensor, keys: &Tensor, heads: usize, _width: usize) -> Result<Tensor> {
-        Ok(fused::scores(queries, keys, heads)?)
+    fn scores(&mut self, queries: &Tensor, keys: &Tensor, heads: usize, width: usize) -> Result<Tensor> {
+        if self.is_fused() {
+            Ok(fused::scores(queries, keys, heads)?)
+        } else {
+            composed::scores(self, queries, keys, heads, width)
+        }
     }
 
-    fn mix(&mut self, weights: &Tensor, values: &Tensor, _heads: usize) -> Result<Tensor> {
-        Ok(fused::mix(weights, values)?)
+    fn mix(&mut self, weights: &Tensor, values: &Tensor, heads: usize) -> Result<Tensor> {
+        if self.is_fused() { Ok(fused::mix(weights, values)?) } else { composed::mix(self, weights, values, heads) }
     }
 
     fn add_bias(&mut self, x: &Tensor, bias: &Tensor) -> Result<Tensor> {
-        Ok(fused::add_bias(x, bias)?)
+        layer!(self, add_bias(x, bias))
     }
 
     fn linear(&mut self, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
-        Ok(fused::linear(x, weight, bias)?)
+        layer!(self, linear(x, weight, bias))
     }
 
     fn matmul(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
@@ -245,19 +266,20 @@ impl Ops for Tape<'_> {
     }
 
     fn activate(&mut self, x: &Tensor, activation: Activation) -> Result<Tensor> {
-        Ok(fused::activate(x, activation)?)
+        layer!(self, activate(x, activation))
     }
 
     fn softmax(&mut self, x: &Tensor) -> Result<Tensor> {
-        Ok(fused::softmax(x)?)
+        layer!(self, softmax(x))
     }
 
     fn layer_norm(&mut self, x: &Tensor, gain: &Tensor, bias: &Tensor, epsilon: f32) -> Result<Tensor> {
-        Ok(fused::normalise(x, gain, bias, fused::Norm { positions: 1, groups: 1, epsilon })?)
+        layer!(self, normalise(x, gain, bias, fused::Norm { positions: 1, groups: 1, epsilon }))
     }
 
     fn dropout(&mut self, x: &Tensor, rate: f32) -> Result<Tensor> {
-        Ok(self.mask(x.elem_count(), rate).map_or_else(|| Ok(x.clone()), |mask| fused::dropout(x, mask))?)
+        let Some(mask) = self.mask(x.elem_count(), rate) else { return Ok(x.clone()) };
+        layer!(self, dropout(x, mask))
     }
 
     fn reshape(&mut self, x: &Tensor, shape: &[Dim]) -> Result<Tensor> {
@@ -280,6 +302,9 @@ impl Ops for Tape<'_> {
     }
 
     fn conditioned_relu(&mut self, x: &Tensor, film: &Tensor, channels: usize, dropout: f32) -> Result<Tensor> {
+        if !self.is_fused() {
+            return composed::conditioned_relu(self, x, film, channels, dropout);
+        }
         Ok(fused::conditioned_relu(x, film, channels, self.mask(x.elem_count(), dropout))?)
     }
 }

@@ -179,8 +179,8 @@ impl FilterFlags {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum DeviceName {
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum DeviceName {
     Cpu,
     Cuda,
 }
@@ -217,6 +217,10 @@ pub struct PredictorFlags {
     #[arg(long, value_enum, hide_short_help = true, help_heading = "Computing")]
     engine: Option<EngineName>,
 
+    /// Round a large network's products to 8 bits on ONNX Runtime: faster on a CPU, and a little less exact
+    #[arg(long, conflicts_with = "engine", hide_short_help = true, help_heading = "Computing")]
+    int8: bool,
+
     /// The native kernel's instruction set; all give the same output [default: the fastest]
     #[arg(long, value_name = "SET", value_parser = PossibleValuesParser::new(Instructions::NAMES))]
     #[arg(hide_short_help = true, help_heading = "Computing")]
@@ -236,7 +240,7 @@ impl PredictorFlags {
         });
         Ensemble::new(
             Model::open_all(&self.models)?,
-            &EngineChoice { device, kind, instructions: self.instructions.clone() },
+            &EngineChoice { device, kind, int8: self.int8, instructions: self.instructions.clone() },
         )
     }
 

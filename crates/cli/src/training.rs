@@ -13,7 +13,7 @@ use methyra_seq::output::Output;
 use methyra_train::{Checkpoints, Genome, Job, Tuning};
 use serde::Serialize;
 
-use crate::flags::{OrganismFlags, OutputFlags, SeedFlag, SummaryFlag, TaxonomyFlags, ThreadsFlag};
+use crate::flags::{DeviceName, OrganismFlags, OutputFlags, SeedFlag, SummaryFlag, TaxonomyFlags, ThreadsFlag};
 use crate::values::{BILLION, count, non_negative, proper_fraction, rate};
 
 /// An architecture, with the weights that are given for it and the file that they came from.
@@ -60,6 +60,10 @@ struct TuningFlags {
     /// The most windows of one organism in an epoch
     #[arg(long, value_name = "N", value_parser = count::<BILLION>, hide_short_help = true)]
     max_per_epoch: Option<usize>,
+
+    /// The most background sites of an organism that a threshold is held to; fewer make it stricter
+    #[arg(long, value_name = "N", value_parser = count::<BILLION>, hide_short_help = true)]
+    background_sites: Option<usize>,
 }
 
 const TUNING: &str = "Tuning (the defaults depend on the network; --summary and the model give those used)";
@@ -90,6 +94,10 @@ pub struct TrainerFlags {
 
     #[command(flatten)]
     pub seed: SeedFlag,
+
+    /// Where to train; cuda needs the build with that feature
+    #[arg(long, value_enum, default_value = "cpu", help_heading = "Computing")]
+    device: DeviceName,
 
     /// Windows or sentences in a step
     #[arg(long, value_name = "N", value_parser = count::<65_536>, hide_short_help = true, help_heading = TUNING)]
@@ -123,7 +131,10 @@ pub struct TrainerFlags {
 impl TrainerFlags {
     pub fn tuning(&self) -> Tuning {
         let Self { batch_size, micro_batch, learning_rate, warm_up, weight_decay, momentum, clip, .. } = *self;
-        let epochs = self.epochs.map(|epochs| epochs as usize);
+        let (epochs, micro_batch) = (
+            self.epochs.map(|epochs| epochs as usize),
+            micro_batch.or((self.device == DeviceName::Cuda).then_some(256)),
+        );
         Tuning {
             epochs,
             batch_size,
@@ -145,6 +156,9 @@ impl TrainerFlags {
     ) -> Result<()> {
         let mut output = self.output.open(inputs, self.summary.summary.iter().chain(&self.checkpoint))?;
         output.expect_binary("a model", "-o model.onnx")?;
+        if self.device == DeviceName::Cuda {
+            methyra_train::use_cuda()?;
+        }
         let path =
             self.checkpoint.clone().or(output.is_file().then(|| self.output.output.with_added_extension("checkpoint")));
         let checkpoints = path.map(|path| Checkpoints { path, interval: Duration::from_secs(self.checkpoint_seconds) });
@@ -169,8 +183,10 @@ impl JobFlags {
         let inputs = self.windows.iter().chain(self.background.iter().map(|genome| &genome.path)).chain(others);
         crate::only_with("--from", [("--epochs 0", self.trainer.epochs == Some(0) && parent.is_none())])?;
         self.trainer.run(inputs, |checkpoints| {
-            let (TuningFlags { validation, patience, redraw, max_per_epoch }, (architecture, given_weights)) =
-                (self.tuning, design()?);
+            let (
+                TuningFlags { validation, patience, redraw, max_per_epoch, background_sites },
+                (architecture, given_weights),
+            ) = (self.tuning, design()?);
             let window =
                 parent.map(|parent| &parent.manifest).filter(|own| own.kind == Kind::Classifier).map(|own| own.window);
             let job = Job {
@@ -181,6 +197,7 @@ impl JobFlags {
                 parent,
                 given_weights,
                 backgrounds: &self.background,
+                background_sites,
                 tuning: Tuning { validation, patience, redraw, max_per_epoch, ..self.trainer.tuning() },
                 checkpoints,
                 seed: self.trainer.seed.seed,

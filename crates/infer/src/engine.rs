@@ -32,6 +32,8 @@ pub struct EngineChoice {
     pub device: Device,
     /// By default, the fastest that can run the model.
     pub kind: Option<EngineKind>,
+    /// Whether ONNX Runtime rounds the products of the linear layers to 8 bits.
+    pub int8: bool,
     /// For the native kernel. By default, the widest that the processor has.
     pub instructions: Option<String>,
 }
@@ -40,6 +42,8 @@ impl EngineChoice {
     fn kind_for(&self, model: &Model) -> Result<EngineKind> {
         let is_scanner = model.manifest.architecture.scanner().is_some();
         match (self.device, self.kind) {
+            (Device::Cuda, _) if self.int8 => Err(usage("--int8 is for a CPU", "leave it out")),
+            _ if self.int8 && !is_scanner => Ok(EngineKind::Onnx),
             (Device::Cuda, None | Some(EngineKind::Onnx)) => Ok(EngineKind::Onnx),
             (Device::Cuda, Some(_)) => Err(usage("only ONNX Runtime predicts on CUDA", "leave out --engine")),
             (_, Some(EngineKind::Native)) if !is_scanner => Err(usage(
@@ -70,6 +74,7 @@ enum Backend {
 
 pub struct Engine {
     pub model: Model,
+    int8: bool,
     encoder: Encoder,
     backend: Backend,
 }
@@ -88,7 +93,7 @@ impl Engine {
                 folded: model.manifest.targets.iter().map(|_| OnceLock::new()).collect(),
             },
             EngineKind::Onnx => {
-                let logits = onnx::Graph::new(model.encode_for(Wanted::Logit)?, choice.device)?;
+                let logits = onnx::Graph::new(model.encode_for(Wanted::Logit, choice.int8)?, choice.device)?;
                 Backend::Onnx(Box::new([Ok(logits).into(), OnceLock::new(), OnceLock::new()]), choice.device)
             }
             #[cfg(feature = "candle")]
@@ -99,12 +104,13 @@ impl Engine {
             }
         };
         let encoder = Encoder::new(&model.manifest).with_context(|| model.name.clone())?;
-        Ok(Self { model, encoder, backend })
+        Ok(Self { model, int8: choice.int8, encoder, backend })
     }
 
     pub fn name(&self) -> String {
         match &self.backend {
             Backend::Native { instructions, .. } => format!("native ({})", instructions.name),
+            Backend::Onnx(..) if self.int8 => "onnx (cpu, int8)".into(),
             Backend::Onnx(_, Device::Cpu) => "onnx (cpu)".into(),
             Backend::Onnx(_, Device::Cuda) => "onnx (cuda)".into(),
             #[cfg(feature = "candle")]
@@ -149,7 +155,7 @@ impl Engine {
             Backend::Onnx(graphs, device) => {
                 let open = || {
                     self.model
-                        .encode_for(wanted)
+                        .encode_for(wanted, self.int8)
                         .and_then(|bytes| onnx::Graph::new(bytes, *device))
                         .map_err(|error| error.to_string())
                 };
@@ -196,6 +202,8 @@ impl Engine {
     /// On a CPU, few enough that a layer's values stay in the cache.
     fn batch_size(&self) -> usize {
         let on_cpu = match &self.model.manifest.architecture {
+            // The rounding of a batch depends on all its windows.
+            _ if self.int8 => 1,
             Architecture::Transformer(network) => {
                 if network.is_tiny() {
                     16

@@ -107,8 +107,9 @@ impl Model {
     }
 
     /// A graph with the network's input and `target [batch]`, and what the network makes of them.
-    fn network_graph(&self, whole: bool) -> Result<(Builder<'_>, Value, Outputs<Value>)> {
+    fn network_graph(&self, whole: bool, int8: bool) -> Result<(Builder<'_>, Value, Outputs<Value>)> {
         let (mut graph, targets, (name, length)) = (Builder::new(&self.weights), &self.manifest.targets, self.input());
+        graph.int8 = int8;
         let (bases, target) = (graph.input_ids(name, &[BATCH, length]), graph.input_ids("target", &[BATCH]));
         let rows: Vec<i64> = targets.iter().flat_map(|target| target.conditions.map(i64::from)).collect();
         let rows = graph.constant_ids(&[targets.len(), CONDITION_SLOTS], &rows);
@@ -127,8 +128,8 @@ impl Model {
     }
 
     /// A graph for an engine, whose one output is `values`.
-    pub fn encode_for(&self, wanted: Wanted) -> Result<Vec<u8>> {
-        let (mut graph, _, outputs) = self.network_graph(wanted == Wanted::Attention)?;
+    pub fn encode_for(&self, wanted: Wanted, int8: bool) -> Result<Vec<u8>> {
+        let (mut graph, _, outputs) = self.network_graph(wanted == Wanted::Attention, int8)?;
         let values = outputs.take(wanted).and_then(|values| graph.reshape(&values, &[Dim::Rest]))?;
         graph.output("values", &values, &[Axis::Named("values")]);
         Ok(graph.encode(&[]))
@@ -147,7 +148,7 @@ impl Model {
             return Ok(graph);
         }
         let ((mut graph, target, Outputs { logit, .. }), targets) =
-            (self.network_graph(false)?, &self.manifest.targets);
+            (self.network_graph(false, false)?, &self.manifest.targets);
         graph.output("logit", &logit, &[BATCH]);
 
         let mut of_target = |value: fn(&Target) -> f32| {

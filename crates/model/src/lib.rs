@@ -1,6 +1,7 @@
 //! The architectures, each written once against [`ops::Ops`], and the model file.
 
 pub mod architecture;
+pub mod composed;
 mod file;
 pub mod manifest;
 pub mod onnx;

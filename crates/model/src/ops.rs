@@ -3,13 +3,13 @@
 //! candle implements them to train, and [`crate::onnx::Builder`] to export. An architecture never sees
 //! the batch size or the sequence length, so one graph serves any of either. Channels are the last axis.
 //!
-//! A provided method is the definition of a layer. An implementation may override it with a fused form.
+//! An implementation may override a provided method with a fused form.
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Array, Init};
+use crate::{Array, Init, composed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -175,24 +175,12 @@ pub trait Ops {
         heads: usize,
         width: usize,
     ) -> Result<Self::Tensor> {
-        let scale = self.constant(Array::new(&[1], vec![((width / heads) as f32).sqrt().recip()]))?;
-        let (queries, keys) = (self.by_head(queries, heads, [0, 2, 1, 3])?, self.by_head(keys, heads, [0, 2, 3, 1])?);
-        let products = self.matmul(&queries, &keys)?;
-        self.mul(&products, &scale)
+        composed::scores(self, queries, keys, heads, width)
     }
 
     /// Each head's sum of `[batch, keys, width]` values by `[batch, heads, rows, keys]` weights: `[batch, rows, width]`.
     fn mix(&mut self, weights: &Self::Tensor, values: &Self::Tensor, heads: usize) -> Result<Self::Tensor> {
-        let values = self.by_head(values, heads, [0, 2, 1, 3])?;
-        let mixed = self.matmul(weights, &values)?;
-        let mixed = self.permute(&mixed, &[0, 2, 1, 3])?;
-        self.reshape(&mixed, &[Dim::Same, Dim::Same, Dim::Rest])
-    }
-
-    /// `[batch, rows, heads × width]` as `[batch, rows, heads, width]`, with its axes in this order.
-    fn by_head(&mut self, x: &Self::Tensor, heads: usize, axes: [usize; 4]) -> Result<Self::Tensor> {
-        let split = self.reshape(x, &[Dim::Same, Dim::Same, Dim::Is(heads), Dim::Rest])?;
-        self.permute(&split, &axes)
+        composed::mix(self, weights, values, heads)
     }
 
     /// Adds a tensor that has the shape of the last axes of `x`.
@@ -223,15 +211,6 @@ pub trait Ops {
         channels: usize,
         dropout: f32,
     ) -> Result<Self::Tensor> {
-        let x = self.reshape(x, &[Dim::Same, Dim::Rest, Dim::Is(channels)])?;
-        let film = self.reshape(film, &[Dim::Same, Dim::Is(2), Dim::Is(channels)])?;
-        let (scale, shift) = (self.narrow(&film, 1, 0, 1)?, self.narrow(&film, 1, 1, 1)?);
-        let one = self.constant(Array::new(&[1], vec![1.0]))?;
-        let scale = self.add(&scale, &one)?;
-        let x = self.mul(&x, &scale)?;
-        let x = self.add(&x, &shift)?;
-        let x = self.activate(&x, Activation::Relu)?;
-        let x = self.dropout(&x, dropout)?;
-        self.reshape(&x, &[Dim::Same, Dim::Rest])
+        composed::conditioned_relu(self, x, film, channels, dropout)
     }
 }

@@ -44,6 +44,7 @@ pub struct Job<'a> {
     /// Weights that are given, such as word2vec's, and the file that they came from.
     pub given_weights: Option<(Weights, Source)>,
     pub backgrounds: &'a [Genome],
+    pub background_sites: Option<usize>,
     pub tuning: Tuning,
     pub checkpoints: Option<&'a Checkpoints>,
     pub seed: u64,
@@ -127,7 +128,7 @@ impl Job<'_> {
         );
         let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
 
-        let (validation, training) = split::hold_out(&parts, 1);
+        let (mut validation, training) = split::hold_out(&parts, 1);
         let dropped = data.len() - training.len() - validation.len();
         console::note(format!(
             "training on {} windows of {} bases, validating on {}{}",
@@ -164,7 +165,11 @@ impl Job<'_> {
         let engine = uncalibrated(&manifest, weights)?;
 
         let mut folds = Vec::new();
-        let out_of_fold = is_too_small(&data, &validation);
+        if recipe.epochs == 0 {
+            // Nothing was fitted, so every window can calibrate.
+            validation = (0..data.len()).collect();
+        }
+        let out_of_fold = recipe.epochs > 0 && is_too_small(&data, &validation);
         if out_of_fold {
             console::note(format!(
                 "too few windows were held out to set thresholds: scoring all of them in {CALIBRATION_FOLDS} folds"
@@ -192,7 +197,7 @@ impl Job<'_> {
                 Architecture::Transformer(_) => SLOW_BACKGROUND / 4,
                 _ => SLOW_BACKGROUND,
             };
-            sites.middles.truncate(most);
+            sites.middles.truncate(self.background_sites.unwrap_or(most));
             sites
         };
         let targets = Calibrator {

@@ -16,5 +16,5 @@ pub mod vectors;
 pub use background::Genome;
 pub use checkpoint::Checkpoints;
 pub use classifier::{Job, Report};
-pub use methyra_autograd::SINGLE_THREADED;
+pub use methyra_autograd::{SINGLE_THREADED, use_cuda};
 pub use recipe::{Recipe, Tuning};

@@ -7,7 +7,7 @@ use anyhow::Result;
 use methyra_seq::Random;
 use prost::Message;
 
-use super::proto::{self, Attribute, FLOAT, INT64};
+use super::proto::{self, Attribute, FLOAT, INT8, INT64};
 use crate::ops::Ops;
 use crate::{Array, Weights};
 
@@ -32,11 +32,19 @@ pub struct Builder<'a> {
     pub(super) random: Option<&'a mut Random>,
     pub(super) used: BTreeSet<String>,
     graph: proto::Graph,
+    /// Whether linear layers round their weights and inputs to 8 bits.
+    pub int8: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(weights: &'a Weights) -> Self {
-        Self { weights: Cow::Borrowed(weights), random: None, used: BTreeSet::new(), graph: proto::Graph::default() }
+        Self {
+            weights: Cow::Borrowed(weights),
+            random: None,
+            used: BTreeSet::new(),
+            graph: proto::Graph::default(),
+            int8: false,
+        }
     }
 
     /// A builder that draws each weight which `given` lacks, when it is first asked for.
@@ -101,6 +109,27 @@ impl<'a> Builder<'a> {
     }
     pub(super) fn scalar(&mut self, value: f32) -> Result<Value> {
         self.constant(Array::new(&[], vec![value]))
+    }
+
+    /// `x W`, with each column of `W` and the whole of `x` in 8 bits. ONNX Runtime rounds the weights once, as it loads.
+    pub(super) fn rounded_product(&mut self, x: &Value, weight: &Value) -> Result<Value> {
+        // Seven bits, since AVX2's sums of pairs would saturate with eight.
+        let (steps, least, sizes) = (self.scalar(63.0)?, self.scalar(1e-12)?, self.plain("Abs", &[weight]));
+        let largest =
+            self.node("ReduceMax", &[&sizes], vec![Attribute::ints("axes", &[0]), Attribute::int("keepdims", 0)]);
+        let largest = self.add(&largest, &least)?;
+        let step = self.plain("Div", &[&largest, &steps]);
+        let scaled = self.plain("Div", &[weight, &step]);
+        let whole = self.plain("Round", &[&scaled]);
+        let whole = self.node("Cast", &[&whole], vec![Attribute::int("to", INT8.into())]);
+
+        let rounded = self.plain("DynamicQuantizeLinear", &[x]);
+        let [scale, zero] = ["scale", "zero"].map(|part| Value(format!("{}_{part}", rounded.0)));
+        self.graph.node.last_mut().into_iter().for_each(|node| node.output.extend([scale.0.clone(), zero.0.clone()]));
+        let sums = self.plain("MatMulInteger", &[&rounded, &whole, &zero]);
+        let (sums, step) =
+            (self.node("Cast", &[&sums], vec![Attribute::int("to", FLOAT.into())]), self.mul(&scale, &step)?);
+        self.mul(&sums, &step)
     }
 
     /// The size of an axis, as a list of one number.

@@ -153,7 +153,7 @@ impl Ops for Builder<'_> {
 
     fn linear(&mut self, x: &Value, weight: &Value, bias: &Value) -> Result<Value> {
         let transposed = self.permute(weight, &[1, 0])?;
-        let product = self.matmul(x, &transposed)?;
+        let product = if self.int8 { self.rounded_product(x, &transposed) } else { self.matmul(x, &transposed) }?;
         self.add(&product, bias)
     }
 

@@ -9,11 +9,14 @@ from measure import Bench, show
 def measure(bench: Bench) -> None:
     windows = bench.data / "c-elegans-4mc/windows.tsv.gz"
 
-    def validate(what: str, table: object, folds: int, *flags: object) -> None:
-        bench.run("cv-eval", "run", table, "--folds", folds, "-o", "predictions.tsv", "--", "cnn-train", *flags)
+    def report(what: str) -> None:
         row = bench.metrics("predictions.tsv", "--bootstrap")[0]
         names = ["accuracy", "mcc", "specificity", "sensitivity", "auc", "auc_low", "auc_high"]
         show(what, ", ".join(f"{name} {float(row[name]):.4f}" for name in names))
+
+    def validate(what: str, table: object, folds: int, *flags: object) -> None:
+        bench.run("cv-eval", "run", table, "--folds", folds, "-o", "predictions.tsv", "--", "cnn-train", *flags)
+        report(what)
 
     for k in [2, 3, 4]:
         bench.run("kmerize", bench.data / "genomes/c-elegans-chrIII.fa.gz", "-k", k, "-o", "corpus.txt")
@@ -28,5 +31,17 @@ def measure(bench: Bench) -> None:
     (bench.work / "shuffled.tsv").write_text("\n".join(map("\t".join, [header, *shuffled])))
     validate("shuffled labels", "shuffled.tsv", 3, "--architecture", "4mcnlp", "--embeddings", "3.txt")
 
-    bench.run("cnn-train", bench.data / "idna-ms/train.tsv.gz", "--architecture", "residual", "-t", 1, "-o", "r.onnx")
-    validate("residual, from iDNA-MS", windows, 3, "--from", "r.onnx")
+    bench.run("cv-eval", "split", windows, "--folds", 3, "--directory", ".", "-o", "folds.tsv")
+    for network in ["residual", "scanner"]:
+        bench.run("cnn-train", bench.data / "idna-ms/train.tsv.gz", "--architecture", network, "-t", 1, "-o", network)
+        flags = ["--from", network, "--epochs", 12, "--learning-rate", 0.001, "--batch-size", 128, "-t", 1]
+        for fold in [1, 2, 3]:
+            bench.run("cnn-train", f"fold{fold}.train.tsv", *flags, "-o", f"{network}{fold}")
+    for networks in [["residual"], ["scanner"], ["residual", "scanner"]]:
+        texts = []
+        for fold in [1, 2, 3]:
+            models = [word for network in networks for word in ["--model", f"{network}{fold}"]]
+            bench.run("ensemble-predict", f"fold{fold}.test.tsv", *models, "-o", "fold.tsv")
+            texts.append((bench.work / "fold.tsv").read_text())
+        (bench.work / "predictions.tsv").write_text("".join(texts))
+        report(f"{' and '.join(networks)}, from iDNA-MS")

@@ -1,4 +1,4 @@
-"""MuLan-Methyl's chain at the small size, scored on the test files. It takes about 70 CPU-minutes."""
+"""MuLan-Methyl's chain at the small size, scored on the test files. It takes about 60 CPU-minutes."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,9 +12,9 @@ CHAIN = ["6mA", "4mC", "5hmC"]
 def train(bench: Bench, family: str) -> None:
     windows, last = bench.data / "idna-ms/train.tsv.gz", f"{family}-all.onnx"
     bench.run("lm-pretrain", "corpus.txt", "--architecture", family, "-t", 1, "-o", f"{family}.onnx")
-    bench.run("lm-finetune", windows, "--from", f"{family}.onnx", "--epochs", 9, "-t", 1, "-o", last)
+    bench.run("lm-finetune", windows, "--from", f"{family}.onnx", "--validation", 0.1, "-t", 1, "-o", last)
     for modification in CHAIN:
-        flags = ["--modification", modification, "--from", last, "--epochs", 1, "-t", 1]
+        flags = ["--modification", modification, "--from", last, "--epochs", 1, "--validation", 0.1, "-t", 1]
         bench.run("lm-finetune", windows, *flags, "-o", last := f"{family}-{modification}.onnx")
 
 

@@ -39,14 +39,14 @@ def measure(bench: Bench) -> None:
     optimiser = torch.optim.SGD(peer.parameters(), 0.004, 0.95, weight_decay=2e-4)
 
     def train() -> None:
-        for batch in x.split(32) * 6:
+        for batch in torch.split(x, 32) * 6:
             optimiser.zero_grad()
             torch.autograd.backward(torch.nn.functional.binary_cross_entropy_with_logits(peer(batch), y))
             optimiser.step()
 
     @torch.inference_mode()
     def predict(size: int) -> None:
-        for batch in x.split(size) * 6:
+        for batch in torch.split(x, size) * 6:
             peer(batch)
 
     compare("training, windows", 20 * summary["training_windows"] / cost.cpu, 6144 / cpu_seconds(train))

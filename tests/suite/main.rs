@@ -9,6 +9,7 @@ mod fixtures;
 mod harness;
 mod input_forms;
 mod language;
+mod manual;
 mod motifs;
 mod organisms;
 mod scan;

@@ -119,11 +119,12 @@ impl Recipe {
             Architecture::Scanner(_) => ours,
             Architecture::Transformer(network) => {
                 let tiny = Self {
-                    epochs: 12,
+                    epochs: 10,
                     patience: 6,
                     batch_size: ours.batch_size.min(128),
-                    learning_rate: 0.002,
-                    weight_decay: 0.1,
+                    learning_rate: 0.004,
+                    weight_decay: 0.07,
+                    redraw: 0.05,
                     clip: Some(1.0),
                     validation: 0.2,
                     ..ours
@@ -140,7 +141,7 @@ impl Recipe {
                         max_per_epoch: usize::MAX >> 12,
                         ..tiny
                     },
-                    Some(Kind::Classifier) => Self { epochs: 3, learning_rate: 0.0004, ..tiny },
+                    Some(Kind::Classifier) => Self { epochs: 3, learning_rate: 0.0002, ..tiny },
                     _ => tiny,
                 }
             }

@@ -46,7 +46,7 @@ struct Arguments {
     #[arg(long, value_name = "N", value_parser = count::<500_000>)]
     vocabulary: Option<usize>,
 
-    /// The share of values that dropout zeroes [default: 0.1]
+    /// The share of values that dropout zeroes [default: 0.1, or 0 for ALBERT and at the small size]
     #[arg(long, value_name = "SHARE", value_parser = rate, hide_short_help = true)]
     dropout: Option<f64>,
 

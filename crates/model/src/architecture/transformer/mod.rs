@@ -70,7 +70,7 @@ impl Transformer {
     /// The published base size, or one that trains on two cores.
     pub fn new(family: Family, vocabulary: usize, is_tiny: bool) -> Self {
         let (hidden, heads, feed_forward, positions) = if is_tiny { (64, 4, 128, 256) } else { (768, 12, 3072, 512) };
-        let dropout = if family == Family::Albert && !is_tiny { 0.0 } else { 0.1 };
+        let dropout = if family == Family::Albert || is_tiny { 0.0 } else { 0.1 };
         Self {
             family,
             vocabulary,
@@ -90,7 +90,7 @@ impl Transformer {
             segments: if matches!(family, Family::DistilBert | Family::XlNet) { 0 } else { 2 },
             epsilon: 1e-12,
             dropout,
-            attention_dropout: if is_tiny { 0.0 } else { dropout },
+            attention_dropout: dropout,
         }
     }
 

@@ -16,12 +16,16 @@ from networks import compare
 CHECKPOINTS = ["google-bert/bert-base-uncased", "distilbert/distilbert-base-uncased", "albert/albert-base-v2"]
 
 
+# An organism without a lineage has no fallbacks to calibrate.
+NAMELESS = ["--species", "Strain"]
+
+
 def check(bench: Bench, name: str, model: Any, tokenizer: Any, *flags: object) -> None:
     """Reads a model's folder into m.onnx, and compares their logits."""
     shutil.rmtree(bench.work / "folder", ignore_errors=True)
     model.eval().save_pretrained(bench.work / "folder")
     tokenizer.save_pretrained(bench.work / "folder")
-    calibration = ["--epochs", 0, "--species", "Strain", "--background-sites", 1, "-t", 1]
+    calibration = ["--epochs", 0, "--background-sites", 1, "-t", 1]
     bench.run("lm-finetune", "10.tsv", "--from", "folder", *flags, *calibration, "-o", "m.onnx")
     ids = tokenizer((bench.work / "corpus.txt").read_text().splitlines()[:1], return_tensors="pt")["input_ids"]
     segments = {"token_type_ids": 2 * (ids == ids[0, -1]).long()} if name == "xlnet" else {}
@@ -37,16 +41,16 @@ def prediction(bench: Bench, model: Any) -> None:
     with torch.inference_mode():
         peer = 8 / cpu_seconds(lambda: model(torch.randint(5, 4000, (8, 100))), 2)
     for flags in [[], ["--int8"]]:
-        arguments = ["--model", "m.onnx", "--species", "Strain", *flags, "-t", 1, "-o", "out.tsv"]
+        arguments = ["--model", "m.onnx", *flags, "-t", 1, "-o", "out.tsv"]
         few, many = (bench.run("ensemble-predict", f"{count}.tsv", *arguments).cpu for count in [8, 56])
-        compare(f"prediction {' '.join(flags)}, windows", 48 / (many - few), peer)
+        compare(f"{' '.join(['prediction', *flags])}, windows", 48 / (many - few), peer)
 
 
 def training(bench: Bench) -> None:
     bench.run("kmerize", "6000.tsv", "-k", 3, "--taxonomy", "--template", "compact", "-o", "compact.txt")
     bench.run("lm-pretrain", "compact.txt", "--architecture", "bert", "--epochs", 0, "-o", "tiny.onnx")
-    flags = ["--from", "tiny.onnx", "--epochs", 1, "--background-sites", 1, "-t", 1, "--summary", "run.json"]
-    cost = bench.run("lm-finetune", "6000.tsv", *flags, "-o", "m.onnx")
+    flags = ["--from", "tiny.onnx", "--background-sites", 1, "-t", 1, "--summary", "run.json", "-o", "m.onnx"]
+    short, long = (bench.run("lm-finetune", "6000.tsv", *flags, "--epochs", epochs).cpu for epochs in [1, 4])
     bench.run("lm-export", "m.onnx", "-o", "tiny")
     model = hf.AutoModelForSequenceClassification.from_pretrained(bench.work / "tiny").train()
     optimiser = torch.optim.AdamW(model.parameters())
@@ -58,7 +62,7 @@ def training(bench: Bench) -> None:
             optimiser.step()
 
     windows = json.loads((bench.work / "run.json").read_text())["training_windows"]
-    compare("training the small BERT, windows", windows / cost.cpu, 1024 / cpu_seconds(train))
+    compare("training the small BERT, windows", 3 * windows / (long - short), 1024 / cpu_seconds(train))
 
 
 def measure(bench: Bench) -> None:
@@ -75,7 +79,9 @@ def measure(bench: Bench) -> None:
         bench.run("lm-export", "p.onnx", "-o", family)
         config = hf.AutoConfig.from_pretrained(bench.work / family, type_vocab_size=0 if family == "distilbert" else 2)
         model = hf.AutoModelForSequenceClassification.from_pretrained(bench.work / family, config=config)
-        check(bench, family, model, hf.AutoTokenizer.from_pretrained(bench.work / family))
+        check(
+            bench, family, model, hf.AutoTokenizer.from_pretrained(bench.work / family), *NAMELESS * (family != "bert")
+        )
         shutil.rmtree(bench.work / family)
         if family == "bert":
             prediction(bench, model)
@@ -88,4 +94,4 @@ def measure(bench: Bench) -> None:
         except OSError:
             show(name, "could not be downloaded")
             continue
-        check(bench, name, model, tokenizer, "-k", 3, "--template", "none")
+        check(bench, name, model, tokenizer, "-k", 3, "--template", "none", *NAMELESS)

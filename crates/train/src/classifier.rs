@@ -8,12 +8,12 @@ use methyra_infer::{Engine, EngineChoice, EngineKind, native};
 use methyra_model::architecture::Architecture;
 use methyra_model::manifest::{FORMAT_VERSION, Kind, Manifest, Source, Training};
 use methyra_model::sentence::Encoder;
-use methyra_model::target::{Subject, Target};
+use methyra_model::target::Target;
 use methyra_model::{Model, Weights};
 use methyra_seq::error::{fault, quote, usage};
 use methyra_seq::input::Rereadable;
-use methyra_seq::labelled::{Given, Labelled, UNNAMED};
-use methyra_seq::taxonomy::{Lineage, Lookup, Rank, Taxonomy};
+use methyra_seq::labelled::{Given, Labelled};
+use methyra_seq::taxonomy::Taxonomy;
 use methyra_seq::window::Skipped;
 use methyra_seq::{Random, console, table};
 use rand::SeedableRng;
@@ -23,6 +23,7 @@ use serde::Serialize;
 use crate::background::Backgrounds;
 use crate::calibrate::{Calibrator, ENOUGH_NEGATIVES};
 use crate::fit::{Epoch, Trainer};
+use crate::plan::Plan;
 use crate::sampler::Sampler;
 use crate::{Checkpoints, Genome, Recipe, Tuning, guide};
 
@@ -69,40 +70,6 @@ pub struct Report {
     pub targets: Vec<Target>,
 }
 
-/// The targets that a table gives rise to, species first.
-#[derive(Default)]
-struct Plan {
-    vocabulary: Vec<String>,
-    targets: Vec<Target>,
-    /// The organisms that each target covers.
-    members: Vec<Vec<usize>>,
-    /// For each organism: its own target, then those of its fallbacks.
-    choices: Vec<Vec<usize>>,
-}
-
-impl Plan {
-    fn new(subjects: &[Subject], vocabulary: Vec<String>) -> Self {
-        let mut plan = Self { vocabulary, choices: vec![Vec::new(); subjects.len()], ..Self::default() };
-        let mut fallbacks: Vec<_> = subjects
-            .iter()
-            .enumerate()
-            .flat_map(|(organism, own)| own.fallbacks().map(move |wider| (wider, organism)))
-            .collect();
-        fallbacks.sort();
-        for (subject, organism) in subjects.iter().cloned().zip(0..).chain(fallbacks) {
-            let conditions = subject.conditions(&mut plan.vocabulary);
-
-            if plan.targets.last().is_none_or(|last| last.subject != subject) {
-                plan.targets.push(Target::uncalibrated(subject, conditions));
-                plan.members.push(Vec::new());
-            }
-            plan.members[plan.targets.len() - 1].push(organism);
-            plan.choices[organism].push(plan.targets.len() - 1);
-        }
-        plan
-    }
-}
-
 impl Job<'_> {
     pub fn run(&self) -> Result<(Model, Report)> {
         rayon::ThreadPoolBuilder::new().num_threads(self.threads).build()?.install(|| self.train())
@@ -122,10 +89,7 @@ impl Job<'_> {
         let parts = split::assign(&data, &[1.0 - share, share], &mut random);
         let parts: Vec<_> = data.select(self.given.modification)?.into_iter().map(|index| parts[index]).collect();
         let (recipe, (backgrounds, inputs)) = (recipe(&data), self.read(&tables, &data, &mut background_random)?);
-        let plan = Plan::new(
-            &self.subjects(&data)?,
-            self.parent.map(|parent| parent.manifest.conditions.clone()).unwrap_or_default(),
-        );
+        let plan = Plan::new(&data, &self.taxonomy, self.parent)?;
         let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
 
         let (mut validation, training) = split::hold_out(&parts, 1);
@@ -270,36 +234,6 @@ impl Job<'_> {
             inputs.push(source("background", &file)?);
         }
         Ok((backgrounds, inputs))
-    }
-
-    /// Any name will do. Without a lineage, only the species' relatives lose anything.
-    fn subjects(&self, data: &Labelled) -> Result<Vec<Subject>> {
-        let mut subjects = Vec::new();
-        for organism in &data.organisms {
-            let mut inherited =
-                self.parent.iter().flat_map(|parent| &parent.manifest.targets).map(|target| &target.subject);
-            let inherited = inherited.find(|subject| {
-                subject.species() == Some(&organism.species) && subject.lineage.get(Rank::Domain).is_some()
-            });
-            let found = inherited
-                .map_or_else(|| self.taxonomy.look_up(&organism.species), |own| Ok(Lookup::Found(own.lineage.clone())));
-            let lineage = match found? {
-                Lookup::Found(lineage) => lineage.down_to(Rank::Genus),
-                _ if organism.species == UNNAMED => Lineage::default(),
-                _ => {
-                    let name = quote(&organism.species);
-                    console::note(format!(
-                        "{name} has no single known lineage, so the model will not serve its relatives; --lineage gives one"
-                    ));
-                    Lineage::default()
-                }
-            };
-            subjects.push(Subject {
-                modification: organism.modification,
-                lineage: lineage.with_species(&organism.species),
-            });
-        }
-        Ok(subjects)
     }
 
     fn manifest(&self, data: &Labelled, plan: &Plan, recipe: &Recipe, inputs: Vec<Source>) -> Result<Manifest> {

@@ -8,6 +8,7 @@ mod fit;
 mod guide;
 pub mod language;
 mod optimiser;
+mod plan;
 mod recipe;
 mod sampler;
 mod step;

@@ -40,7 +40,8 @@ struct Arguments {
     threshold: Option<f64>,
 
     /// Report the N most probable sites of the genome
-    #[arg(long, value_name = "N", value_parser = count::<BILLION>, group = "keep", conflicts_with = "shard", help_heading = "Sites")]
+    #[arg(long, value_name = "N", value_parser = count::<BILLION>, group = "keep", conflicts_with = "shard")]
+    #[arg(help_heading = "Sites")]
     top: Option<usize>,
 
     /// Report every site of the genome
@@ -65,11 +66,13 @@ struct Arguments {
     output: OutputFlags,
 
     /// Also write the sites' probabilities as bedGraph, a file for each strand
-    #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe", help_heading = "Output")]
+    #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe")]
+    #[arg(help_heading = "Output")]
     bedgraph: Vec<PathBuf>,
 
     /// Also write the sites' probabilities as bigWig, a file for each strand
-    #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe", help_heading = "Output")]
+    #[arg(long, num_args = 2, value_names = ["PLUS", "MINUS"], action = ArgAction::Set, conflicts_with = "describe")]
+    #[arg(help_heading = "Output")]
     bigwig: Vec<PathBuf>,
 
     /// Add each model's own probability to a table: probability_1, probability_2, …

@@ -20,14 +20,16 @@ use methyra_seq::output::Output;
 #[command(name = "mutagenesis", version, after_help = EXAMPLES)]
 struct Arguments {
     /// A window table, or a FASTA file of windows; - for standard input
-    #[arg(required_unless_present = "vcf", conflicts_with_all = ["vcf", "genome", "circular", "summary", "contig_map", "threshold", "min_change", "all"])]
+    #[arg(required_unless_present = "vcf")]
+    #[arg(conflicts_with_all = ["vcf", "genome", "circular", "summary", "contig_map", "threshold", "min_change", "all"])]
     windows: Option<PathBuf>,
 
     #[command(flatten)]
     table: WindowFlags,
 
     /// The variants, plain or gzipped; - for standard input
-    #[arg(long, value_name = "FILE", requires = "genome", conflicts_with_all = ["each", "positives", "plot"], help_heading = "Variants")]
+    #[arg(long, value_name = "FILE", requires = "genome", conflicts_with_all = ["each", "positives", "plot"])]
+    #[arg(help_heading = "Variants")]
     vcf: Option<PathBuf>,
 
     /// The genome that they were called on

@@ -44,10 +44,10 @@ def measure(bench: Bench) -> None:
             torch.autograd.backward(torch.nn.functional.binary_cross_entropy_with_logits(peer(batch), y))
             optimiser.step()
 
-    @torch.inference_mode()
     def predict(size: int) -> None:
-        for batch in torch.split(x, size) * 6:
-            peer(batch)
+        with torch.inference_mode():
+            for batch in torch.split(x, size) * 6:
+                peer(batch)
 
     compare("training, windows", 20 * summary["training_windows"] / cost.cpu, 6144 / cpu_seconds(train))
     peer.eval()

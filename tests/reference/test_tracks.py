@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 
 import pyBigWig
@@ -6,26 +7,38 @@ import pytest
 YEAST = ["--species", "S.cerevisiae", "--modification", "6mA"]
 
 
-def shell(folder, command):
-    return subprocess.run(command, shell=True, cwd=folder, check=True, capture_output=True, text=True).stdout
-
-
-@pytest.mark.parametrize("keep", [["--all"], [], ["--top", 1]])
-def test_other_tools_read_the_sites_and_tracks(run, root, tmp_path, keep):
+@pytest.fixture(params=[["--all"], [], ["--top", 1]])
+def sites(request, run, root, tmp_path):
     # The contigs are not in alphabetical order.
     (tmp_path / "genome.fa").write_text((root / "test-data/genome.fa").read_text().replace("chr1", "chr3"))
-    tracks = ["--bedgraph", "+.bg.gz", "_.bg.gz", "--bigwig", "+.bw", "_.bw"]
-    run("ensemble-predict", "genome.fa", *YEAST, *keep, *tracks, "-o", "sites.bed.gz", "--chunk-size", 5000)
-    sites = [line.split("\t") for line in shell(tmp_path, "gzip -dc sites.bed.gz").splitlines()]
+    tracks = ["--bedgraph", "+.bg.gz", "-.bg.gz", "--bigwig", "+.bw", "-.bw"]
+    tracks = [word if word.startswith("--") else f"strand{word}" for word in tracks]
+    run("ensemble-predict", "genome.fa", *YEAST, *request.param, *tracks, "-o", "sites.bed.gz", "--chunk-size", 5000)
+    return [
+        line.split("\t") for line in gzip.decompress((tmp_path / "sites.bed.gz").read_bytes()).decode().splitlines()
+    ]
 
-    assert set(shell(tmp_path, "bedtools getfasta -s -tab -fi genome.fa -bed sites.bed.gz").split()[1::2]) == {"A"}
-    found = shell(tmp_path, "tabix -p bed sites.bed.gz && tabix sites.bed.gz chr3 chr2")
-    assert found.splitlines() == ["\t".join(site) for site in sites]
-    for strand, stem in ["++", "-_"]:
-        own = [(site[0], int(site[1]), int(site[2]), float(site[6])) for site in sites if site[5] == strand]
-        lines = shell(tmp_path, f"tabix -p bed {stem}.bg.gz && tabix {stem}.bg.gz chr3 chr2").splitlines()
-        assert [(c, int(s), int(e), float(p)) for c, s, e, p in map(str.split, lines)] == own
-        bigwig = pyBigWig.open(str(tmp_path / f"{stem}.bw"))
-        assert bigwig.chroms().items() <= {"chr3": 16000, "chr2": 8000}.items()
-        values = [(name, s, e, round(p, 6)) for name in bigwig.chroms() for s, e, p in bigwig.intervals(name) or []]
-        assert values == own or (own == [] and [value[1:] for value in values] == [(0, 1, 0)])
+
+def on(strand, sites):
+    return [(site[0], int(site[1]), int(site[2]), float(site[6])) for site in sites if site[5] == strand]
+
+
+@pytest.mark.parametrize("strand", "+-")
+def test_pybigwig_reads_the_track(sites, tmp_path, strand):
+    bigwig, own = pyBigWig.open(str(tmp_path / f"strand{strand}.bw")), on(strand, sites)
+    assert bigwig.chroms().items() <= {"chr3": 16000, "chr2": 8000}.items()
+    values = [(name, s, e, round(p, 6)) for name in bigwig.chroms() for s, e, p in bigwig.intervals(name) or []]
+    assert values == own or (own == [] and [value[1:] for value in values] == [(0, 1, 0)])
+
+
+def test_bedtools_and_tabix_read_the_sites(sites, tmp_path):
+    def shell(command):
+        return subprocess.run(command, shell=True, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+
+    def indexed(name):
+        return [line.split("\t") for line in shell(f"tabix -p bed {name} && tabix {name} chr3 chr2").splitlines()]
+
+    assert set(shell("bedtools getfasta -s -tab -fi genome.fa -bed sites.bed.gz").split()[1::2]) == {"A"}
+    assert indexed("sites.bed.gz") == sites
+    for strand in "+-":
+        assert [(c, int(s), int(e), float(p)) for c, s, e, p in indexed(f"strand{strand}.bg.gz")] == on(strand, sites)

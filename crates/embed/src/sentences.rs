@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use methyra_seq::error::{fault, usage};
+use methyra_seq::fields::Separator;
 use methyra_seq::input::Input;
 use methyra_seq::labelled::Given;
 use methyra_seq::output::Output;
@@ -84,21 +85,15 @@ impl<'a> Sentences<'a> {
                 .try_for_each(|own| self.add_lineage(own, organisms));
         }
         let mut input = Input::open(path)?;
-        let is_lineage = |cell: &&[u8]| cell.starts_with(b"d__");
-        if has_template
-            && input.peek(1 << 16)?.split(|byte| b"\t\n".contains(byte)).take(2).any(|cell| is_lineage(&cell))
-        {
+        if has_template && input.peek(1 << 16)?.split(|&byte| byte == b'\n').any(|line| gtdb_lineage(line).is_some()) {
             let mut seen = FxHashSet::default();
-            return input.for_each_line(|_, line| {
-                let cell = line
-                    .split(|&byte| byte == b'\t')
-                    .find(is_lineage)
-                    .ok_or_else(|| fault("no lineage", "give GTDB's taxonomy table"))?;
-                if seen.insert(cell.to_vec()) {
+            return input.for_each_line(|_, line| match gtdb_lineage(line) {
+                Some(cell) if seen.insert(cell.to_vec()) => {
                     self.add_lineage(&String::from_utf8_lossy(cell).parse()?, organisms)
-                } else {
-                    Ok(())
                 }
+                // A title or a header comes before the first lineage.
+                None if !seen.is_empty() => Err(fault("the row has no lineage", "give GTDB's taxonomy table")),
+                _ => Ok(()),
             });
         }
         if !input.holds_records()? {
@@ -154,4 +149,16 @@ impl<'a> Sentences<'a> {
         console::note(format!("wrote {written} sentence(s){left_out}"));
         Ok(())
     }
+}
+
+/// The lineage of a row of GTDB's table, which has an accession before it, and no window.
+fn gtdb_lineage(line: &[u8]) -> Option<&[u8]> {
+    let is_dna = |cell: &[u8]| {
+        cell.len() >= window::SHORTEST && cell.iter().all(|&letter| base::code(letter) <= base::AMBIGUOUS)
+    };
+    b"\t,"
+        .map(|by| Separator::Byte(by).split::<8>(line).0)
+        .into_iter()
+        .filter(|cells| !cells.iter().any(|cell| is_dna(cell)))
+        .find_map(|cells| cells.into_iter().take(2).find(|cell| cell.starts_with(b"d__")))
 }

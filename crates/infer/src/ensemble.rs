@@ -104,17 +104,23 @@ impl Predictor<'_> {
         self.targets().map(|(model, _)| model.manifest.window).max().unwrap_or_default()
     }
 
-    /// The predictor with this member alone.
-    pub fn member(&self, index: usize) -> Self {
-        Self { members: vec![self.members[index]], ..self.clone() }
+    pub fn probabilities(&self, batch: &Batch) -> Result<Vec<Probability>> {
+        self.probabilities_with(batch, |_, _, _| {})
     }
 
-    pub fn probabilities(&self, batch: &Batch) -> Result<Vec<Probability>> {
+    /// Also shows `visit` each member, with each window's index and the member's own probability.
+    pub fn probabilities_with(
+        &self,
+        batch: &Batch,
+        mut visit: impl FnMut(&Engine, usize, f64),
+    ) -> Result<Vec<Probability>> {
         let mut sums = vec![0.0; batch.len()];
         for &(engine, target) in &self.members {
             let calibration = engine.model.manifest.targets[target].calibration;
-            for (sum, logit) in sums.iter_mut().zip(engine.logits(batch, target)?) {
-                *sum += f64::from(calibration.probability(logit));
+            for (index, (sum, logit)) in sums.iter_mut().zip(engine.logits(batch, target)?).enumerate() {
+                let probability = f64::from(calibration.probability(logit));
+                visit(engine, index, probability);
+                *sum += probability;
             }
         }
         let share = 1.0 / self.members.len() as f64;

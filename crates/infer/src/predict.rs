@@ -13,7 +13,7 @@ use methyra_seq::{Probability, parallel};
 
 use crate::rows::Router;
 use crate::summary::{Mode, Summary, TargetSummary};
-use crate::{Ensemble, Predictor, Query};
+use crate::{Engine, Ensemble, Predictor, Query};
 
 const ROWS_A_JOB: usize = 4096;
 
@@ -77,6 +77,8 @@ pub fn table(
     }
     let vector_packing = vectors.as_ref().map(|vectors| vectors.packing());
     let packing = output.packing();
+    let number =
+        |engine: &Engine| ensemble.engines.iter().position(|other| std::ptr::eq(other, engine)).unwrap_or_default();
     let answer = |rows: Rows| {
         let (groups, skipped) = router.route(&rows)?;
         let (mut answers, mut counts) = (vec![None; rows.len()], Vec::new());
@@ -87,29 +89,25 @@ pub fn table(
             .map(|row| row.value(id).map_or_else(|| format!("line {}", row.line).into_bytes(), Vec::from))
             .collect();
         for group in groups {
-            for (index, &(engine, target)) in group.predictor.members.iter().enumerate() {
-                let number = ensemble.engines.iter().position(|other| std::ptr::eq(other, engine)).unwrap_or_default();
+            let probabilities = group.predictor.probabilities_with(&group.batch, |engine, index, probability| {
                 if options.members {
-                    let probabilities = group.predictor.member(index).probabilities(&group.batch)?;
-                    group
-                        .rows
-                        .iter()
-                        .zip(probabilities)
-                        .for_each(|(row, probability)| own[row * shown + number] = Some(probability));
+                    own[group.rows[index] * shown + number(engine)] = Some(Probability::nearest(probability));
                 }
+            })?;
+            for &(engine, target) in &group.predictor.members {
                 if vector_packing.is_some() {
                     engine.outputs(&group.batch, target, Wanted::Summary, |index, values| {
                         let (row, values) =
                             (group.rows[index], values.iter().map(|value| format!("{value:.6}")).collect::<Vec<_>>());
                         table::write_row(
-                            [&names[row], (number + 1).to_string().as_bytes(), values.join(",").as_bytes()],
+                            [&names[row], (number(engine) + 1).to_string().as_bytes(), values.join(",").as_bytes()],
                             &mut lines[row],
                         );
                     })?;
                 }
             }
             let (threshold, mut called) = (threshold(&group.predictor), 0);
-            for (&row, probability) in group.rows.iter().zip(group.predictor.probabilities(&group.batch)?) {
+            for (&row, probability) in group.rows.iter().zip(probabilities) {
                 answers[row] = Some((probability, probability >= threshold));
                 called += u64::from(probability >= threshold);
             }

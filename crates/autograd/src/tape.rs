@@ -174,7 +174,7 @@ impl Ops for Tape<'_> {
         self.probe(ids)?.map_or(Ok(vectors.clone()), |probe| self.mul(&vectors, &probe))
     }
 
-    fn embed_taps(&mut self, table: &Tensor, ids: &Ids, taps: Taps, padding: usize) -> Result<Tensor> {
+    fn embed_taps(&mut self, [table, bias]: [&Tensor; 2], ids: &Ids, taps: Taps, padding: usize) -> Result<Tensor> {
         let (sources, mut rows) = (taps.sources(), Vec::with_capacity(ids.values.len() * taps.kernel));
         for (tokens, sources) in ids
             .values
@@ -187,8 +187,13 @@ impl Ops for Tape<'_> {
             rows.extend(sources.iter().zip(0..).map(row));
         }
         let rows = Ids::new(&[ids.shape[0], taps.outputs(), taps.kernel], rows);
-        let Some(probe) = self.probe(ids)? else { return self.embed_sum(table, &rows) };
-        Ok(self.embed(table, &rows)?.broadcast_mul(&self.unfold(&probe, taps)?.unsqueeze(3)?)?.sum(2)?)
+        let sums = match self.probe(ids)? {
+            Some(probe) => {
+                self.embed(table, &rows)?.broadcast_mul(&self.unfold(&probe, taps)?.unsqueeze(3)?)?.sum(2)?
+            }
+            None => self.embed_sum(table, &rows)?,
+        };
+        self.add_bias(&sums, bias)
     }
 
     fn unfold(&mut self, x: &Tensor, taps: Taps) -> Result<Tensor> {

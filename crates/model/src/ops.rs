@@ -96,10 +96,15 @@ pub trait Ops {
         self.embed(table, ids)
     }
 
-    /// A convolution over tokens, whose row `token × kernel + tap` of `table` is what a token adds at a tap. The token
-    /// `padding` stands outside the sequence.
-    fn embed_taps(&mut self, table: &Self::Tensor, ids: &Self::Ids, taps: Taps, padding: usize)
-    -> Result<Self::Tensor>;
+    /// A convolution over tokens, with a table and a bias. Row `token × kernel + tap` is what a token adds at a tap.
+    /// The token `padding` stands outside the sequence.
+    fn embed_taps(
+        &mut self,
+        weights: [&Self::Tensor; 2],
+        ids: &Self::Ids,
+        taps: Taps,
+        padding: usize,
+    ) -> Result<Self::Tensor>;
 
     /// `[batch, length, channels]` to `[batch, outputs, kernel × channels]`, on which a convolution is a linear layer.
     fn unfold(&mut self, x: &Self::Tensor, taps: Taps) -> Result<Self::Tensor>;

@@ -112,7 +112,8 @@ impl Specimen {
             }
             Self::TokenConvolution(taps) => {
                 let table = weight(ops, "table", &[17 * taps.kernel, WIDTH])?;
-                return ops.embed_taps(&table, &tokens, *taps, 16);
+                let bias = weight(ops, "bias", &[WIDTH])?;
+                return ops.embed_taps([&table, &bias], &tokens, *taps, 16);
             }
             Self::ConditionedRelu(channels) => *channels,
             _ => WIDTH,

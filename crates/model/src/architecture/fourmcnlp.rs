@@ -13,8 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Outputs;
+use crate::Init;
 use crate::ops::{Activation, Dim, Ops, Taps};
-use crate::{Array, Init};
 
 /// `[4ᵏ + 1, dimensions]`. The last row is zero, and pads the sequence.
 pub const VECTORS: &str = "vectors";
@@ -99,10 +99,7 @@ impl FourMcNlp {
                 let weight = ops.permute(&weight, &[1, 0])?;
                 let table = ops.matmul(&x, &weight)?;
                 let table = ops.reshape(&table, &[Dim::Rest, Dim::Is(block.filters)])?;
-                let share = ops.constant(Array::new(&[1], vec![1.0 / block.kernel as f32]))?;
-                let bias = ops.mul(&bias, &share)?;
-                let table = ops.add_bias(&table, &bias)?;
-                ops.embed_taps(&table, &kmers, taps, words)?
+                ops.embed_taps([&table, &bias], &kmers, taps, words)?
             } else {
                 let [weight, bias] = layer(ops, &name, [block.filters, block.kernel * channels], fans, block.filters)?;
                 let unfolded = ops.unfold(&x, taps)?;

@@ -57,7 +57,7 @@ impl Ops for Builder<'_> {
         Ok(self.node("ReduceSum", &[&rows, &axis], vec![Attribute::int("keepdims", 0)]))
     }
 
-    fn embed_taps(&mut self, table: &Value, ids: &Value, taps: Taps, padding: usize) -> Result<Value> {
+    fn embed_taps(&mut self, [table, bias]: [&Value; 2], ids: &Value, taps: Taps, padding: usize) -> Result<Value> {
         // A look-up a tap and one Sum are three times as fast as one look-up and a ReduceSum.
         let before = taps.before();
         let (pads, token) = (
@@ -70,6 +70,7 @@ impl Ops for Builder<'_> {
             let rows = self.constant_ids(&[rows.len()], &rows);
             let (own, tokens) =
                 (self.embed(table, &rows)?, self.narrow(&padded, 1, tap * taps.dilation, taps.outputs())?);
+            let own = if tap == 0 { self.add(&own, bias)? } else { own };
             self.embed(&own, &tokens)
         };
         let parts = (0..taps.kernel).map(part).collect::<Result<Vec<_>>>()?;

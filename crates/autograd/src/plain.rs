@@ -21,9 +21,7 @@ pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
     x.contiguous()?.reshape(((), inputs))?.matmul(&weight.t()?.contiguous()?)?.broadcast_add(bias)?.reshape(shape)
 }
 
-pub fn add_bias(x: &Tensor, bias: &Tensor) -> Result<Tensor> {
-    x.broadcast_add(bias)
-}
+pub use add as add_bias;
 
 pub fn activate(x: &Tensor, activation: Activation) -> Result<Tensor> {
     match activation {
@@ -73,4 +71,29 @@ pub fn by_key(x: &Tensor) -> Result<Tensor> {
         0,
         wide / 2,
     )
+}
+
+pub fn add(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    a.broadcast_add(b)
+}
+
+pub fn mul(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    a.broadcast_mul(b)
+}
+
+pub fn matmul(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    // candle multiplies some strided inputs wrongly.
+    a.contiguous()?.broadcast_matmul(&b.contiguous()?)
+}
+
+pub fn reshape(x: &Tensor, shape: Vec<usize>) -> Result<Tensor> {
+    x.reshape(shape)
+}
+
+pub fn permute(x: &Tensor, axes: &[usize]) -> Result<Tensor> {
+    x.permute(axes)
+}
+
+pub fn narrow(x: &Tensor, axis: usize, start: usize, length: usize) -> Result<Tensor> {
+    x.narrow(axis, start, length)
 }

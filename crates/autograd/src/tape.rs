@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 pub use candle_core::Tensor;
-use candle_core::{DType, Var};
+use candle_core::Var;
 use methyra_model::architecture::Inputs;
 use methyra_model::ops::{Activation, Dim, Ops, Taps};
 use methyra_model::target::{CONDITION_SLOTS, Conditions};
@@ -18,7 +18,7 @@ use crate::{Backend, fused, plain};
 /// Calls the backend's form of a layer.
 macro_rules! layer {
     ($tape:expr, $name:ident($($argument:expr),*)) => {
-        Ok(if $tape.is_fused() { fused::$name($($argument),*)? } else { plain::$name($($argument),*)? })
+        Ok(if $tape.is_fused() { $tape.record.add(fused::$name($($argument),*)?) } else { plain::$name($($argument),*)? })
     };
 }
 
@@ -60,6 +60,9 @@ pub struct Tape<'a> {
     tensors: BTreeMap<String, Tensor>,
     /// In [`Mode::Explain`]: `[batch, length, 1]` ones, by which the tokens' vectors are multiplied.
     probe: Option<Tensor>,
+    rounding: Option<Array>,
+    /// Empty unless the layers are fused.
+    record: fused::Record,
 }
 
 impl<'a> Tape<'a> {
@@ -68,7 +71,20 @@ impl<'a> Tape<'a> {
     }
 
     pub fn on(backend: Backend, weights: &'a Weights, mode: Mode) -> Self {
-        Self { weights, mode, backend, tensors: BTreeMap::new(), probe: None }
+        Self {
+            weights,
+            mode,
+            backend,
+            tensors: BTreeMap::new(),
+            probe: None,
+            rounding: None,
+            record: fused::Record::default(),
+        }
+    }
+
+    /// Sets what [`Ops::rounded`] adds.
+    pub fn with_rounding(self, errors: Array) -> Self {
+        Self { rounding: Some(errors), ..self }
     }
 
     fn is_fused(&self) -> bool {
@@ -85,31 +101,46 @@ impl<'a> Tape<'a> {
     }
 
     /// The same for the sum over several outputs.
-    pub fn joint_gradients(self, outputs: Vec<(Tensor, Vec<f32>)>) -> Result<Weights> {
+    pub fn joint_gradients(mut self, outputs: Vec<(Tensor, Vec<f32>)>) -> Result<Weights> {
+        let (names, tensors): (Vec<_>, Vec<_>) = std::mem::take(&mut self.tensors).into_iter().unzip();
+        let gradients = self.backward(outputs, &tensors)?.into_iter().zip(&tensors);
+        let arrays = gradients.map(|(values, tensor)| values.map(|values| Array::new(tensor.dims(), values)));
+        Ok(Weights(names.into_iter().zip(arrays).filter_map(|(name, array)| Some((name, array?))).collect()))
+    }
+
+    /// Gradient × input, summed over each token's vector: `[batch, length]`, for a `[batch]` output.
+    pub fn saliency(mut self, output: &Tensor) -> Result<Vec<f32>> {
+        let probe = self.probe.take();
+        let mut gradients = self.backward(vec![(output.clone(), vec![1.0; output.elem_count()])], probe.as_slice())?;
+        gradients.pop().flatten().context("the network has no tokens")
+    }
+
+    fn backward(self, outputs: Vec<(Tensor, Vec<f32>)>, wanted: &[Tensor]) -> Result<Vec<Option<Vec<f32>>>> {
+        if self.is_fused() {
+            let mut gradients = self.record.backward(outputs)?;
+            return Ok(wanted.iter().map(|tensor| gradients.remove(&tensor.id())).collect());
+        }
         let mut sum = Tensor::new(0f32, self.backend.device())?;
         for (output, slopes) in outputs {
             sum = (sum + (Tensor::from_vec(slopes, output.shape(), self.backend.device())? * output)?.sum_all()?)?;
         }
         let store = sum.backward()?;
-        let mut gradients = Weights::default();
-        for (name, tensor) in self.tensors {
-            if let Some(gradient) = store.get(&tensor) {
-                gradients.0.insert(name, Array::new(tensor.dims(), Self::values(gradient)?));
-            }
-        }
-        Ok(gradients)
+        wanted.iter().map(|tensor| store.get(tensor).map(Self::values).transpose()).collect()
     }
 
-    /// Gradient × input, summed over each token's vector: `[batch, length]`, for a `[batch]` output.
-    pub fn saliency(self, output: &Tensor) -> Result<Vec<f32>> {
-        let store = output.sum_all()?.backward()?;
-        Self::values(self.probe.as_ref().and_then(|probe| store.get(probe)).context("the network has no tokens")?)
+    /// A tensor that gets a gradient.
+    fn variable(&mut self, values: &[f32], shape: &[usize]) -> Result<Tensor> {
+        if !self.is_fused() {
+            return Ok(Var::from_slice(values, shape, self.backend.device())?.into_inner());
+        }
+        let tensor = Tensor::from_slice(values, shape, self.backend.device())?;
+        self.record.track(&tensor);
+        Ok(tensor)
     }
 
     fn probe(&mut self, ids: &Ids) -> Result<Option<Tensor>> {
         if matches!(self.mode, Mode::Explain) {
-            self.probe =
-                Some(Var::ones((ids.shape[0], ids.shape[1], 1), DType::F32, self.backend.device())?.into_inner());
+            self.probe = Some(self.variable(&vec![1.0; ids.values.len()], &[ids.shape[0], ids.shape[1], 1])?);
         }
         Ok(self.probe.clone())
     }
@@ -132,7 +163,7 @@ impl Ops for Tape<'_> {
         }
         let values = &self.weights.get(name, shape)?.values;
         let tensor = match self.mode {
-            Mode::Train(_) => Var::from_slice(values, shape, self.backend.device())?.into_inner(),
+            Mode::Train(_) => self.variable(values, shape)?,
             _ => Tensor::from_slice(values, shape, self.backend.device())?,
         };
         self.tensors.insert(name.into(), tensor.clone());
@@ -189,7 +220,10 @@ impl Ops for Tape<'_> {
         let rows = Ids::new(&[ids.shape[0], taps.outputs(), taps.kernel], rows);
         let sums = match self.probe(ids)? {
             Some(probe) => {
-                self.embed(table, &rows)?.broadcast_mul(&self.unfold(&probe, taps)?.unsqueeze(3)?)?.sum(2)?
+                let (parts, probes) = (self.embed(table, &rows)?, self.unfold(&probe, taps)?);
+                let probes = self.reshape(&probes, &[Dim::Same, Dim::Same, Dim::Is(1), Dim::Rest])?;
+                let sums = self.matmul(&probes, &parts)?;
+                self.reshape(&sums, &[Dim::Same, Dim::Same, Dim::Rest])?
             }
             None => self.embed_sum(table, &rows)?,
         };
@@ -239,14 +273,23 @@ impl Ops for Tape<'_> {
 
     fn scores(&mut self, queries: &Tensor, keys: &Tensor, heads: usize, width: usize) -> Result<Tensor> {
         if self.is_fused() {
-            Ok(fused::scores(queries, keys, heads)?)
+            Ok(self.record.add(fused::scores(queries, keys, heads)?))
         } else {
             composed::scores(self, queries, keys, heads, width)
         }
     }
 
     fn mix(&mut self, weights: &Tensor, values: &Tensor, heads: usize) -> Result<Tensor> {
-        if self.is_fused() { Ok(fused::mix(weights, values)?) } else { composed::mix(self, weights, values, heads) }
+        if self.is_fused() {
+            Ok(self.record.add(fused::mix(weights, values)?))
+        } else {
+            composed::mix(self, weights, values, heads)
+        }
+    }
+
+    fn rounded(&mut self, film: &Tensor) -> Result<Tensor> {
+        let Some(errors) = self.rounding.take() else { return Ok(film.clone()) };
+        self.constant(errors).and_then(|errors| self.add(film, &errors))
     }
 
     fn add_bias(&mut self, x: &Tensor, bias: &Tensor) -> Result<Tensor> {
@@ -258,16 +301,15 @@ impl Ops for Tape<'_> {
     }
 
     fn matmul(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        // candle multiplies some strided inputs wrongly.
-        Ok(a.contiguous()?.broadcast_matmul(&b.contiguous()?)?)
+        layer!(self, matmul(a, b))
     }
 
     fn add(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        Ok(a.broadcast_add(b)?)
+        layer!(self, add(a, b))
     }
 
     fn mul(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        Ok(a.broadcast_mul(b)?)
+        layer!(self, mul(a, b))
     }
 
     fn activate(&mut self, x: &Tensor, activation: Activation) -> Result<Tensor> {
@@ -295,21 +337,22 @@ impl Ops for Tape<'_> {
         };
         let sizes: Vec<Option<usize>> = shape.iter().enumerate().map(size).collect();
         let rest = x.elem_count() / sizes.iter().flatten().product::<usize>();
-        Ok(x.reshape(sizes.iter().map(|size| size.unwrap_or(rest)).collect::<Vec<_>>())?)
+        layer!(self, reshape(x, sizes.iter().map(|size| size.unwrap_or(rest)).collect()))
     }
 
     fn permute(&mut self, x: &Tensor, axes: &[usize]) -> Result<Tensor> {
-        Ok(x.permute(axes)?)
+        layer!(self, permute(x, axes))
     }
 
     fn narrow(&mut self, x: &Tensor, axis: usize, start: usize, length: usize) -> Result<Tensor> {
-        Ok(x.narrow(axis, start, length)?)
+        layer!(self, narrow(x, axis, start, length))
     }
 
     fn conditioned_relu(&mut self, x: &Tensor, film: &Tensor, channels: usize, dropout: f32) -> Result<Tensor> {
         if !self.is_fused() {
             return composed::conditioned_relu(self, x, film, channels, dropout);
         }
-        Ok(fused::conditioned_relu(x, film, channels, self.mask(x.elem_count(), dropout))?)
+        let mask = self.mask(x.elem_count(), dropout);
+        Ok(self.record.add(fused::conditioned_relu(x, film, channels, mask)?))
     }
 }

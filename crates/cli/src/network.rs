@@ -45,7 +45,7 @@ pub struct NetworkFlags {
     #[arg(long, value_name = "VECTORS", conflicts_with = "from")]
     pub embeddings: Option<PathBuf>,
 
-    /// The share of values that dropout zeroes; a list for 4mcnlp [default: 0.3 for scanner, else 0.25]
+    /// The share of values that dropout zeroes; a list for 4mcnlp [default: 0.3 for scanner, else 0.25; 0 with --teacher]
     #[arg(long, value_name = "SHARE", value_parser = rate, value_delimiter = ',', hide_short_help = true)]
     dropout: Vec<f64>,
 
@@ -99,7 +99,7 @@ fn nth<T: Copy>(list: &[T], index: usize) -> Option<T> {
 }
 
 impl NetworkFlags {
-    pub fn architecture(&self, parent: Option<&Model>) -> Result<Design> {
+    pub fn architecture(&self, parent: Option<&Model>, is_taught: bool) -> Result<Design> {
         let named = match self.architecture {
             None | Some(Name::Scanner) => Architecture::Scanner(Scanner::default()),
             Some(Name::Residual) => Architecture::Residual(Residual::default()),
@@ -109,7 +109,7 @@ impl NetworkFlags {
         if self.architecture.is_some() && named.name() != architecture.name() {
             return Err(usage(format!("--from names a {} model", architecture.name()), "leave out --architecture"));
         }
-        let (dropout, mut given) = (nth(&self.dropout, 0).map(|rate| rate as f32), None);
+        let (dropout, mut given) = (nth(&self.dropout, 0).map(|rate| rate as f32).or(is_taught.then_some(0.0)), None);
         match &mut architecture {
             Architecture::Transformer(_) => {
                 return Err(usage("--from names a transformer", "fine-tune it with lm-finetune"));

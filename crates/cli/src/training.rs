@@ -19,6 +19,14 @@ use crate::values::{BILLION, count, non_negative, proper_fraction, rate};
 /// An architecture, with the weights that are given for it and the file that they came from.
 pub type Design = (Architecture, Option<(Weights, Source)>);
 
+/// The models that a run builds on, and whether it tests its fallback ranks.
+#[derive(Default)]
+pub struct Origin<'a> {
+    pub parent: Option<&'a Model>,
+    pub teachers: &'a [Model],
+    pub leave_species_out: bool,
+}
+
 #[derive(Args)]
 pub struct JobFlags {
     /// Window tables with `sequence` and `label` columns; - for standard input
@@ -49,6 +57,9 @@ struct TuningFlags {
     #[arg(long, value_name = "SHARE", value_parser = proper_fraction, hide_short_help = true)]
     validation: Option<f64>,
 
+    /// The seed that chooses them; models with the same tables, share and split seed hold the same windows out
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    split_seed: Option<u64>,
     /// Stop after this many epochs without a better validation figure
     #[arg(long, value_name = "N", value_parser = count::<100_000>, hide_short_help = true)]
     patience: Option<usize>,
@@ -57,6 +68,9 @@ struct TuningFlags {
     #[arg(long, value_name = "SHARE", value_parser = rate, hide_short_help = true)]
     redraw: Option<f64>,
 
+    /// The share of the flanks whose outer part is taken from another window of the class, in each batch
+    #[arg(long, value_name = "SHARE", value_parser = rate, hide_short_help = true)]
+    recombine: Option<f64>,
     /// The most windows of one organism in an epoch
     #[arg(long, value_name = "N", value_parser = count::<BILLION>, hide_short_help = true)]
     max_per_epoch: Option<usize>,
@@ -72,7 +86,7 @@ const TUNING: &str = "Tuning (the defaults depend on the network; --summary and 
 #[derive(Args)]
 pub struct TrainerFlags {
     /// The most passes over the input [default: by network]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000), help_heading = "Options")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000), help_heading = None::<&str>)]
     epochs: Option<u32>,
 
     #[command(flatten)]
@@ -177,14 +191,15 @@ impl JobFlags {
     pub fn run<'a>(
         &'a self,
         others: impl Iterator<Item = &'a PathBuf>,
-        parent: Option<&Model>,
+        origin: Origin,
         design: impl FnOnce() -> Result<Design>,
     ) -> Result<()> {
+        let Origin { parent, teachers, leave_species_out } = origin;
         let inputs = self.windows.iter().chain(self.background.iter().map(|genome| &genome.path)).chain(others);
         crate::only_with("--from", [("--epochs 0", self.trainer.epochs == Some(0) && parent.is_none())])?;
         self.trainer.run(inputs, |checkpoints| {
             let (
-                TuningFlags { validation, patience, redraw, max_per_epoch, background_sites },
+                TuningFlags { validation, split_seed, patience, redraw, recombine, max_per_epoch, background_sites },
                 (architecture, given_weights),
             ) = (self.tuning, design()?);
             let window =
@@ -195,10 +210,20 @@ impl JobFlags {
                 taxonomy: self.taxonomy.taxonomy()?,
                 architecture,
                 parent,
+                teachers,
+                leave_species_out,
                 given_weights,
                 backgrounds: &self.background,
                 background_sites,
-                tuning: Tuning { validation, patience, redraw, max_per_epoch, ..self.trainer.tuning() },
+                tuning: Tuning {
+                    validation,
+                    split_seed,
+                    patience,
+                    redraw,
+                    recombine,
+                    max_per_epoch,
+                    ..self.trainer.tuning()
+                },
                 checkpoints,
                 seed: self.trainer.seed.seed,
                 threads: self.trainer.threads.count(),

@@ -19,6 +19,11 @@ pub const FORMAT: Format = Format {
         Column::new("sensitivity", Kind::Number, "Held-out positives that pass it."),
         Column::new("false_positive_rate", Kind::Number, "Held-out negatives that pass it."),
         Column::new("prevalence", Kind::Number, "The share of modified sites that the probabilities assume."),
+        Column::new(
+            "left_out_auc",
+            Kind::Number,
+            "For a fallback, the mean AUC of its species when left out of training.",
+        ),
         Column::new("model", Kind::Text, "The model's file."),
     ],
 };
@@ -41,6 +46,7 @@ pub fn table(models: &[Model]) -> Vec<u8> {
                 figure(Some(threshold.held_out.sensitivity)),
                 figure(Some(threshold.held_out.false_positive_rate)),
                 format!("{:.6}", target.calibration.prevalence),
+                figure(target.left_out_auc()),
                 model.name.clone(),
             ];
             table::write_row(cells, &mut text);

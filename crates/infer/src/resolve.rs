@@ -7,6 +7,9 @@ use methyra_seq::Modification;
 use methyra_seq::error::{fault, list, quote, shell_word, usage};
 use methyra_seq::taxonomy::{Lineage, Rank, Taxonomy, name};
 
+/// A fallback is refused if the species that were left out of training had a lower mean AUC through it.
+const LEAST_LEFT_OUT_AUC: f64 = 0.75;
+
 /// What the user asked for. What is missing may come from a table's row, or from a model that leaves no choice.
 #[derive(Default)]
 pub struct Query {
@@ -80,10 +83,20 @@ pub(crate) fn target(
     };
     let is_vouched_for = lineage.is_eukaryote() && at(Rank::Kingdom).is_some();
     let fallback = FALLBACK_RANKS.into_iter().rev().find_map(at).or_else(|| find(&|subject| subject.rank().is_none()));
-    match fallback {
-        Some(fallback) if is_vouched_for || query.extrapolate => Ok((fallback, organism.into())),
-        _ => Err(refusal(model, &lineage, organism, modification)),
-    }
+    let evidence = fallback.and_then(|fallback| model.manifest.targets[fallback].left_out_auc());
+    let reason = match (fallback, evidence.filter(|auc| *auc < LEAST_LEFT_OUT_AUC)) {
+        (Some(fallback), failure) if query.extrapolate || (is_vouched_for && failure.is_none()) => {
+            return Ok((fallback, organism.into()));
+        }
+        (_, Some(auc)) if is_vouched_for => {
+            format!("its relatives reached an AUC of only {auc:.2} when they were left out of training")
+        }
+        _ if lineage.is_prokaryote() => {
+            "in prokaryotes it follows each strain's own motifs, so a guess would be no better than chance".into()
+        }
+        _ => "it was trained on no eukaryote of the same kingdom for it".into(),
+    };
+    Err(refusal(model, organism, modification, &reason))
 }
 
 fn lineage(model: &Model, species: &str, query: &Query) -> Result<Lineage> {
@@ -109,11 +122,7 @@ fn lineage(model: &Model, species: &str, query: &Query) -> Result<Lineage> {
     query.taxonomy.lineage(species, &known)
 }
 
-fn refusal(model: &Model, lineage: &Lineage, organism: &str, modification: Modification) -> anyhow::Error {
-    let reason = match lineage.is_prokaryote() {
-        true => "in prokaryotes it follows each strain's own motifs, so a guess would be no better than chance",
-        false => "it was trained on no eukaryote of the same kingdom for it",
-    };
+fn refusal(model: &Model, organism: &str, modification: Modification, reason: &str) -> anyhow::Error {
     fault(
         format!("{} has not learnt {modification} in {}, and {reason}", model.name, quote(organism)),
         format!(

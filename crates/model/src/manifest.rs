@@ -76,6 +76,12 @@ pub struct Source {
     pub sha256: String,
 }
 
+impl Source {
+    pub fn of(role: &str, file: &methyra_seq::input::Rereadable) -> Result<Self> {
+        Ok(Self { role: role.into(), name: file.file_name(), sha256: file.sha256()? })
+    }
+}
+
 impl Training {
     pub fn new(seed: u64, threads: usize, recipe: &impl Serialize, inputs: Vec<Source>) -> Result<Self> {
         let recipe = serde_json::from_value(serde_json::to_value(recipe)?)?;

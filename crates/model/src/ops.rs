@@ -188,6 +188,11 @@ pub trait Ops {
         composed::mix(self, weights, values, heads)
     }
 
+    /// The scanner's `[batch, scale ‖ shift]` for its hidden layer. Training may add to it the error of int8 tables.
+    fn rounded(&mut self, film: &Self::Tensor) -> Result<Self::Tensor> {
+        Ok(film.clone())
+    }
+
     /// Adds a tensor that has the shape of the last axes of `x`.
     fn add_bias(&mut self, x: &Self::Tensor, bias: &Self::Tensor) -> Result<Self::Tensor> {
         self.add(x, bias)

@@ -143,6 +143,14 @@ pub struct HeldOut {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftOut {
+    pub species: String,
+    /// The rank that predicted it: the fallback's own or, if the species is alone there, the nearest wider one.
+    pub rank: String,
+    pub auc: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     #[serde(flatten)]
     pub subject: Subject,
@@ -150,12 +158,21 @@ pub struct Target {
     pub calibration: Calibration,
     pub threshold: Threshold,
     pub held_out: HeldOut,
+    /// For a fallback: how each of its species fared under a network that had not seen that species.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
     /// For the native kernel: the value of one int8 step in each hidden unit's tables.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub int8_scales: Vec<f32>,
 }
 
 impl Target {
+    /// The mean over the species that were left out, if any were.
+    pub fn left_out_auc(&self) -> Option<f64> {
+        (!self.left_out.is_empty())
+            .then(|| self.left_out.iter().map(|own| own.auc).sum::<f64>() / self.left_out.len() as f64)
+    }
+
     /// A target that passes the network's output through and calls nothing, until it is calibrated.
     pub fn uncalibrated(subject: Subject, conditions: Conditions) -> Self {
         Self {
@@ -169,6 +186,7 @@ impl Target {
                 background_rate: None,
             },
             held_out: HeldOut { positives: 0, negatives: 0, auc: None, aupr: None },
+            left_out: Vec::new(),
             int8_scales: Vec::new(),
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use methyra_eval::split;
-use methyra_infer::{Engine, EngineChoice, EngineKind, native};
+
 use methyra_model::architecture::Architecture;
 use methyra_model::manifest::{FORMAT_VERSION, Kind, Manifest, Source, Training};
 use methyra_model::sentence::Encoder;
@@ -14,18 +14,21 @@ use methyra_seq::error::{fault, quote, usage};
 use methyra_seq::input::Rereadable;
 use methyra_seq::labelled::{Given, Labelled};
 use methyra_seq::taxonomy::Taxonomy;
-use methyra_seq::window::Skipped;
+use methyra_seq::window::{Batch, Skipped};
 use methyra_seq::{Random, console, table};
 use rand::SeedableRng;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::background::Backgrounds;
-use crate::calibrate::{Calibrator, ENOUGH_NEGATIVES};
+use crate::calibrate::{self, Calibrator, ENOUGH_NEGATIVES};
 use crate::fit::{Epoch, Trainer};
+use crate::perturb::Syllabus;
 use crate::plan::Plan;
 use crate::sampler::Sampler;
-use crate::{Checkpoints, Genome, Recipe, Tuning, guide};
+use crate::teach::Teachers;
+use crate::{Checkpoints, Genome, Recipe, Tuning};
+use crate::{holdout, left_out};
 
 /// The fewest windows of each class that an organism can be trained on.
 const FEWEST: usize = 5;
@@ -42,6 +45,10 @@ pub struct Job<'a> {
     pub architecture: Architecture,
     /// The model to start from.
     pub parent: Option<&'a Model>,
+    /// The models to distil.
+    pub teachers: &'a [Model],
+    /// Whether each species is left out in turn, to test the fallback ranks.
+    pub leave_species_out: bool,
     /// Weights that are given, such as word2vec's, and the file that they came from.
     pub given_weights: Option<(Weights, Source)>,
     pub backgrounds: &'a [Genome],
@@ -77,20 +84,30 @@ impl Job<'_> {
 
     fn train(&self) -> Result<(Model, Report)> {
         let mut random = Random::seed_from_u64(self.seed);
-        // A generator of its own, so that a background changes the thresholds and not the weights.
-        let mut background_random = Random::from_rng(&mut random);
         let tables = self.tables.iter().map(|path| Rereadable::new(path)).collect::<Result<Vec<_>>>()?;
         let mut data = Labelled::read_all(tables.iter().map(|file| table::Reader::windows(file.open()?)), self.given)?;
+        let mut inputs = self.sources(&tables)?;
+        let tuning = Tuning {
+            is_taught: !self.teachers.is_empty(),
+            ..holdout::inherited(&self.tuning, &inputs, self.teachers.iter().chain(self.parent))
+        };
         let recipe = |data: &Labelled| {
-            Recipe::new(&self.tuning, data, &self.architecture, self.parent.map(|parent| parent.manifest.kind))
+            Recipe::new(&tuning, data, &self.architecture, self.parent.map(|parent| parent.manifest.kind))
         };
         // The whole table is split first, so that a chain of runs on its modifications holds the same windows out.
-        let share = recipe(&data).validation;
-        let parts = split::assign(&data, &[1.0 - share, share], &mut random);
+        let Recipe { validation: share, split_seed, .. } = recipe(&data);
+        let mut split_random = Random::seed_from_u64(split_seed);
+        // A generator of its own, so that a background changes neither the split nor the first weights.
+        let mut background_random = Random::from_rng(&mut split_random);
+        let parts = split::assign(&data, &[1.0 - share, share], &mut split_random);
         let parts: Vec<_> = data.select(self.given.modification)?.into_iter().map(|index| parts[index]).collect();
-        let (recipe, (backgrounds, inputs)) = (recipe(&data), self.read(&tables, &data, &mut background_random)?);
+        check_sizes(&data)?;
+        let (recipe, backgrounds) = (recipe(&data), self.background_sites(&data, &mut inputs, &mut background_random)?);
+        self.teachers.iter().try_for_each(|teacher| holdout::refuse_leak(teacher, &inputs, &recipe))?;
         let plan = Plan::new(&data, &self.taxonomy, self.parent)?;
         let manifest = self.manifest(&data, &plan, &recipe, inputs)?;
+        let teachers =
+            tuning.is_taught.then(|| Teachers::new(self.teachers, &plan, data.window, &backgrounds)).transpose()?;
 
         let (mut validation, training) = split::hold_out(&parts, 1);
         let dropped = data.len() - training.len() - validation.len();
@@ -105,14 +122,13 @@ impl Job<'_> {
                 String::new()
             },
         ));
-        let relations = &guide::relations(&data, &training)?;
+        let syllabus = &Syllabus::new(&data, &training, &plan.choices)?;
         let (encoder, network) = (&Encoder::new(&manifest)?, manifest.network());
         let trainer = Trainer {
             manifest: &manifest,
             encoder,
-            data: &data,
-            targets: &plan.choices,
-            relations,
+            syllabus,
+            teachers: teachers.as_ref(),
             recipe: &recipe,
             checkpoints: self.checkpoints,
         };
@@ -125,8 +141,8 @@ impl Job<'_> {
                     .map_err(|cause| usage(cause, "give smaller kernels and pools, or fewer layers"))?
             }
         };
-        let (weights, fitted) = trainer.fit(initial.clone(), &training, &validation, recipe.epochs, &mut random)?;
-        let engine = uncalibrated(&manifest, weights)?;
+        let (weights, fitted) = trainer.fit(initial.clone(), &validation, recipe.epochs, &mut random)?;
+        let engine = calibrate::engine(&manifest, weights)?;
 
         let mut folds = Vec::new();
         if recipe.epochs == 0 {
@@ -144,33 +160,31 @@ impl Job<'_> {
                     let cause = "the windows overlap each other so much that none can be held out";
                     return Err(fault(cause, "give windows from more loci, or add chrom and start columns"));
                 }
-                let trainer = Trainer { relations: &guide::relations(&data, &rest)?, checkpoints: None, ..trainer };
-                let weights = trainer.fit(initial.clone(), &rest, &[], fitted.kept_epoch, &mut random)?.0;
-                folds.push((uncalibrated(&manifest, weights)?, held));
+                // The teachers have seen most of each fold.
+                let trainer = Trainer {
+                    syllabus: &Syllabus::new(&data, &rest, &plan.choices)?,
+                    teachers: None,
+                    checkpoints: None,
+                    ..trainer
+                };
+                let weights = trainer.fit(initial.clone(), &[], fitted.kept_epoch, &mut random)?.0;
+                folds.push((calibrate::engine(&manifest, weights)?, held));
             }
         }
         let held_out = match out_of_fold {
             true => folds.iter().map(|(engine, held)| (engine, &held[..])).collect(),
             false => vec![(&engine, &validation[..])],
         };
-        let classes = data.by_class(0..data.len());
-        let background = |(organism, [negatives, _]): (_, &[Vec<usize>; 2])| {
-            let mut sites = backgrounds.sites(organism, &data, negatives, &mut background_random);
-            let most = match self.architecture {
-                Architecture::Scanner(_) => usize::MAX,
-                Architecture::Transformer(_) => SLOW_BACKGROUND / 4,
-                _ => SLOW_BACKGROUND,
-            };
-            sites.middles.truncate(self.background_sites.unwrap_or(most));
-            sites
-        };
+        let trials =
+            self.leave_species_out.then(|| left_out::trials(&manifest, &plan, syllabus, &validation, &mut random));
         let targets = Calibrator {
             engine: &engine,
             data: &data,
             members: &plan.members,
-            sampler: &Sampler::new(&data, &training, relations, recipe.max_per_epoch),
+            sampler: &Sampler::new(syllabus, recipe.max_per_epoch),
             held_out: &held_out,
-            backgrounds: &data.organisms.iter().zip(&classes).map(background).collect::<Vec<_>>(),
+            backgrounds: &backgrounds,
+            trials: &trials.transpose()?.unwrap_or_default(),
         }
         .targets()?;
         targets.iter().filter(|target| target.subject.species().is_some()).for_each(announce);
@@ -193,47 +207,50 @@ impl Job<'_> {
         Ok((model, report))
     }
 
-    /// Checks the windows, and reads the backgrounds and every input's checksum.
-    fn read(&self, tables: &[Rereadable], data: &Labelled, random: &mut Random) -> Result<(Backgrounds, Vec<Source>)> {
-        let source = |role: &str, file: &Rereadable| {
-            anyhow::Ok(Source { role: role.into(), name: file.file_name(), sha256: file.sha256()? })
-        };
-
-        for (organism, [negatives, positives]) in data.organisms.iter().zip(data.by_class(0..data.len())) {
-            if negatives.len().min(positives.len()) < FEWEST {
-                let (modification, species) = (organism.modification, quote(&organism.species));
-                let cause = format!(
-                    "{modification} in {species} has {} positive and {} negative windows",
-                    positives.len(),
-                    negatives.len()
-                );
-                return Err(fault(
-                    cause,
-                    format!("give at least {FEWEST} of each; a useful model takes some hundreds"),
-                ));
-            }
-        }
-        let mut inputs = tables.iter().map(|file| source("windows", file)).collect::<Result<Vec<_>>>()?;
-        inputs.extend(self.parent.map(|parent| Source {
-            role: "from".into(),
-            name: parent.file_name(),
-            sha256: parent.manifest.weights_sha256.clone(),
+    /// The checksums of the tables, the models and the given weights.
+    fn sources(&self, tables: &[Rereadable]) -> Result<Vec<Source>> {
+        let mut inputs = tables.iter().map(|file| Source::of("windows", file)).collect::<Result<Vec<_>>>()?;
+        let models = self
+            .parent
+            .map(|parent| ("from", parent))
+            .into_iter()
+            .chain(self.teachers.iter().map(|own| ("teacher", own)));
+        inputs.extend(models.clone().map(|(role, model)| Source {
+            role: role.into(),
+            name: model.file_name(),
+            sha256: model.manifest.weights_sha256.clone(),
         }));
         inputs.extend(self.given_weights.iter().map(|(_, source)| source.clone()));
-        // What the parent saw, this model has seen too.
-        let ancestral = self
-            .parent
-            .iter()
-            .flat_map(|parent| &parent.manifest.training.inputs)
-            .filter(|source| source.role.ends_with("windows"));
-        inputs.extend(ancestral.map(|source| Source { role: "inherited windows".into(), ..source.clone() }));
+        // What those models saw, this one has seen too.
+        for seen in
+            models.flat_map(|(_, model)| &model.manifest.training.inputs).filter(|seen| seen.role.ends_with("windows"))
+        {
+            if inputs.iter().all(|known| known.sha256 != seen.sha256) {
+                inputs.push(Source { role: "inherited windows".into(), ..seen.clone() });
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// Each organism's. The genomes' checksums are added to `inputs`.
+    fn background_sites(&self, data: &Labelled, inputs: &mut Vec<Source>, random: &mut Random) -> Result<Vec<Batch>> {
         let mut backgrounds = Backgrounds::default();
         for genome in self.backgrounds {
             let file = Rereadable::new(&genome.path)?;
             backgrounds.add(genome, &file, data, random)?;
-            inputs.push(source("background", &file)?);
+            inputs.push(Source::of("background", &file)?);
         }
-        Ok((backgrounds, inputs))
+        let most = self.background_sites.unwrap_or(match self.architecture {
+            Architecture::Scanner(_) => usize::MAX,
+            Architecture::Transformer(_) => SLOW_BACKGROUND / 4,
+            _ => SLOW_BACKGROUND,
+        });
+        let sites = |(organism, [negatives, _]): (_, [Vec<usize>; 2])| {
+            let mut sites = backgrounds.sites(organism, data, &negatives, random);
+            sites.middles.truncate(most);
+            sites
+        };
+        Ok(data.organisms.iter().zip(data.by_class(0..data.len())).map(sites).collect())
     }
 
     fn manifest(&self, data: &Labelled, plan: &Plan, recipe: &Recipe, inputs: Vec<Source>) -> Result<Manifest> {
@@ -252,6 +269,21 @@ impl Job<'_> {
     }
 }
 
+fn check_sizes(data: &Labelled) -> Result<()> {
+    for (organism, [negatives, positives]) in data.organisms.iter().zip(data.by_class(0..data.len())) {
+        if negatives.len().min(positives.len()) < FEWEST {
+            let (modification, species) = (organism.modification, quote(&organism.species));
+            let cause = format!(
+                "{modification} in {species} has {} positive and {} negative windows",
+                positives.len(),
+                negatives.len()
+            );
+            return Err(fault(cause, format!("give at least {FEWEST} of each; a useful model takes some hundreds")));
+        }
+    }
+    Ok(())
+}
+
 fn is_too_small(data: &Labelled, validation: &[usize]) -> bool {
     let classes = data.by_class(validation.iter().copied());
     let (known, unknown): (Vec<_>, Vec<_>) =
@@ -259,22 +291,6 @@ fn is_too_small(data: &Labelled, validation: &[usize]) -> bool {
     let pooled: usize = unknown.iter().map(|(_, [negatives, _])| negatives.len()).sum();
     known.iter().any(|(_, [_, positives])| positives.len() < ENOUGH_POSITIVES)
         || (!unknown.is_empty() && pooled < ENOUGH_NEGATIVES)
-}
-
-/// The engine that will serve these weights.
-fn uncalibrated(manifest: &Manifest, weights: Weights) -> Result<Engine> {
-    let mut own = Manifest { weights_sha256: weights.sha256(), ..manifest.clone() };
-    if manifest.architecture.scanner().is_some() {
-        for target in &mut own.targets {
-            target.int8_scales = native::scales(manifest.network(), &weights, &target.conditions)?;
-        }
-    }
-    // The two floating-point engines agree, and candle is the one that is sure to be there.
-    let kind = manifest.architecture.scanner().is_none().then_some(EngineKind::Candle);
-    Engine::new(
-        Model { name: "the new model".into(), manifest: own, weights },
-        &EngineChoice { kind, ..EngineChoice::default() },
-    )
 }
 
 fn announce(target: &Target) {

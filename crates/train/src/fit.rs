@@ -6,13 +6,13 @@ use anyhow::Result;
 use methyra_autograd::{Ids, Mode, Tape, Tensor};
 use methyra_eval::calibration::{log_loss, sigmoid};
 use methyra_eval::metrics::Curve;
-use methyra_model::Weights;
 use methyra_model::manifest::Manifest;
 use methyra_model::sentence::Encoder;
+use methyra_model::{Array, Weights};
 use methyra_seq::Random;
 use methyra_seq::console::Progress;
 
-use methyra_seq::labelled::Labelled;
+use methyra_infer::native;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -20,22 +20,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::Recipe;
 use crate::checkpoint::{Checkpoints, Keeper};
-use crate::guide::Relation;
+
 use crate::optimiser::Optimiser;
+use crate::perturb::{Lesson, Syllabus};
 use crate::sampler::Sampler;
 use crate::step::{self, Gradient};
+use crate::teach::Teachers;
 
-/// Bases within this distance of the site are never redrawn.
-const CORE: usize = 7;
-/// Around a motif, bases are redrawn this many times as often.
-const AROUND_MOTIFS: f64 = 5.0;
 /// A later epoch is kept unless its average precision is this much worse, since few sites give a noisy figure.
 const PRECISION_NOISE: f64 = 0.02;
 /// Every so many epochs, up to so many confusing negatives join all later epochs.
 const REVIEW_EVERY: usize = 6;
 const MOST_CONFUSING: usize = 2000;
-/// The share of windows that train a fallback rank in place of their species.
-const FALLBACK_SHARE: f64 = 0.1;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Epoch {
@@ -62,6 +58,8 @@ pub struct Course {
     loss: f64,
     /// The confusing negatives of each review.
     reviews: Vec<Vec<usize>>,
+    /// For a distilled scanner: each target's int8 steps, as they were when the epoch began.
+    int8_scales: Vec<Vec<f32>>,
 }
 
 impl Epoch {
@@ -97,10 +95,8 @@ impl Course {
 pub struct Trainer<'a> {
     pub manifest: &'a Manifest,
     pub encoder: &'a Encoder,
-    pub data: &'a Labelled,
-    /// For each organism: its own target, then those of its fallbacks.
-    pub targets: &'a [Vec<usize>],
-    pub relations: &'a [Relation],
+    pub syllabus: &'a Syllabus<'a>,
+    pub teachers: Option<&'a Teachers<'a>>,
     pub recipe: &'a Recipe,
     pub checkpoints: Option<&'a Checkpoints>,
 }
@@ -110,13 +106,11 @@ impl Trainer<'_> {
     pub fn fit(
         &self,
         mut weights: Weights,
-        training: &[usize],
         validation: &[usize],
         last_epoch: usize,
         random: &mut Random,
     ) -> Result<(Weights, Course)> {
-        let (recipe, mut sampler) =
-            (self.recipe, Sampler::new(self.data, training, self.relations, self.recipe.max_per_epoch));
+        let (recipe, mut sampler) = (self.recipe, Sampler::new(self.syllabus, self.recipe.max_per_epoch));
         let (batches, mut keeper) =
             (sampler.epoch_size().div_ceil(recipe.batch_size), Keeper::new(self.checkpoints, self.manifest)?);
         let (progress, started) = (Progress::new(batches * last_epoch), Instant::now());
@@ -127,16 +121,32 @@ impl Trainer<'_> {
         for epoch in 1..=last_epoch {
             let reviews = epoch.min(last_epoch - 1) / REVIEW_EVERY;
             if course.reviews.len() < reviews {
-                course.reviews.push(self.confusing(&weights, training)?);
+                course.reviews.push(self.confusing(&weights)?);
             }
-            let examples = sampler.epoch(&course.reviews[..reviews].concat(), random);
+            let mut examples = sampler.epoch(&course.reviews[..reviews].concat(), random);
+            let mut taught = None;
+            if let Some(teachers) = self.teachers {
+                // A generator of its own, so that a resumed run need not ask for the epochs that it has done.
+                let mut random = Random::from_rng(random);
+                if course.steps < epoch * batches {
+                    taught = Some(teachers.lesson(self.syllabus, &examples, &sampler, recipe, &mut random)?);
+                }
+                if course.steps == (epoch - 1) * batches {
+                    course.int8_scales = self.int8_scales(&weights)?;
+                }
+                examples = (0..examples.len()).collect();
+            }
             for (batch, step) in (0..batches).zip((epoch - 1) * batches..) {
                 let batch = &examples[batch * examples.len() / batches..(batch + 1) * examples.len() / batches];
                 let slices = step::slices(batch, recipe.micro_batch, random);
                 progress.advance();
                 if step >= course.steps {
-                    let gradient =
-                        Gradient::of(slices, |slice, random| self.gradient(&weights, slice, batch.len(), random))?;
+                    let gradient = Gradient::of(slices, |slice, mut random| {
+                        let lesson = taught
+                            .as_ref()
+                            .map_or_else(|| self.lesson(slice, &mut random), |whole| whole.select(slice));
+                        self.gradient(&weights, &lesson, batch.len(), &course.int8_scales, random)
+                    })?;
                     (course.loss, course.steps) = (course.loss + gradient.loss, step + 1);
                     optimiser.step(&mut weights, gradient, step, recipe.epochs * batches, |name| {
                         self.manifest.architecture.penalty(name)
@@ -164,40 +174,64 @@ impl Trainer<'_> {
     }
 
     /// Runs the network on windows of any encoded lengths, and gives `visit` each group with its logits.
-    fn forward(
+    fn forward<'w>(
         &self,
-        weights: &Weights,
         bases: &[u8],
         targets: &[usize],
-        mut mode: impl FnMut() -> Mode,
+        mut tape: impl FnMut(&[usize]) -> Tape<'w>,
         mut visit: impl FnMut(&[usize], Tape, Tensor) -> Result<()>,
     ) -> Result<()> {
-        for group in self.encoder.encode(bases.chunks_exact(self.data.window).zip(targets.iter().copied())) {
+        for group in self.encoder.encode(bases.chunks_exact(self.syllabus.data.window).zip(targets.iter().copied())) {
             let conditions: Vec<_> =
                 group.rows.iter().map(|&row| self.manifest.targets[targets[row]].conditions).collect();
-            let mut tape = Tape::new(weights, mode());
+            let mut tape = tape(&group.rows);
             let logit = self.manifest.network().forward(&mut tape, &Ids::encoded(group.ids, &conditions))?.logit;
             visit(&group.rows, tape, logit)?;
         }
         Ok(())
     }
 
+    fn lesson(&self, examples: &[usize], random: &mut Random) -> Lesson {
+        let mut lesson = Lesson::default();
+        examples.iter().for_each(|&index| self.syllabus.show(index, self.recipe, &mut lesson, random));
+        lesson
+    }
+
+    /// Empty unless the network is a scanner.
+    fn int8_scales(&self, weights: &Weights) -> Result<Vec<Vec<f32>>> {
+        let targets = self.manifest.targets.par_iter().filter(|_| self.manifest.architecture.scanner().is_some());
+        targets.map(|target| native::scales(self.manifest.network(), weights, &target.conditions)).collect()
+    }
+
     /// A slice's summed loss, and its share of the gradient of the mean over a batch of `size`.
-    fn gradient(&self, weights: &Weights, slice: &[usize], size: usize, mut random: Random) -> Result<Gradient> {
-        let ((bases, targets), mut sum) = (self.perturbed(slice, &mut random), Gradient::default());
-        // The first group takes the generator as it is, and each further one draws from it.
-        let mode = || {
-            let next = Random::from_rng(&mut random.clone());
-            Mode::Train(std::mem::replace(&mut random, next))
+    fn gradient(
+        &self,
+        weights: &Weights,
+        lesson: &Lesson,
+        size: usize,
+        int8_scales: &[Vec<f32>],
+        mut random: Random,
+    ) -> Result<Gradient> {
+        let tape = |rows: &[usize]| {
+            let tape = Tape::new(weights, Mode::Train(Random::from_rng(&mut random)));
+            let Some(hidden) = int8_scales.first().map(Vec::len) else { return tape };
+            let (steps, reach) =
+                (rows.iter().map(|&row| &int8_scales[lesson.targets[row]]), native::rounding(self.manifest.window));
+            let mut errors = Vec::with_capacity(rows.len() * 2 * hidden);
+            for steps in steps {
+                errors.resize(errors.len() + hidden, 0.0);
+                errors.extend(steps.iter().map(|step| step * random.random_range(-reach..reach)));
+            }
+            tape.with_rounding(Array::new(&[rows.len(), 2 * hidden], errors))
         };
-        self.forward(weights, &bases, &targets, mode, |rows, tape, output| {
+        let mut sum = Gradient::default();
+        self.forward(&lesson.bases, &lesson.targets, tape, |rows, tape, output| {
             let logits = Tape::values(&output)?;
             let labelled =
-                logits.iter().zip(rows).map(|(&logit, &row)| (f64::from(logit), self.data.examples[slice[row]].label));
-            let slopes =
-                labelled.clone().map(|(logit, label)| ((sigmoid(logit) - f64::from(label)) / size as f64) as f32);
+                logits.iter().zip(rows).map(|(&logit, &row)| (f64::from(logit), f64::from(lesson.labels[row])));
+            let slopes = labelled.clone().map(|(logit, label)| ((sigmoid(logit) - label) / size as f64) as f32);
             sum.add(Gradient {
-                loss: labelled.map(|(logit, label)| log_loss(logit, label)).sum(),
+                loss: labelled.map(|(logit, label)| log_loss(logit, false) - label * logit).sum(),
                 weights: tape.gradients(&output, slopes.collect())?,
             });
             Ok(())
@@ -205,46 +239,20 @@ impl Trainer<'_> {
         Ok(sum)
     }
 
-    /// The windows with some outer bases redrawn, and their targets with some cut back to a fallback.
-    fn perturbed(&self, examples: &[usize], random: &mut Random) -> (Vec<u8>, Vec<usize>) {
-        let window = self.data.window;
-        let chances =
-            [1.0, AROUND_MOTIFS].map(|times| ((times * self.recipe.redraw).min(1.0) * f64::from(1 << 30)) as u32);
-        let (mut bases, mut targets) =
-            (Vec::with_capacity(examples.len() * window), Vec::with_capacity(examples.len()));
-        for &index in examples {
-            let relation = self.relations[index];
-            bases.extend(self.data.bases(index).iter().enumerate().map(|(position, &base)| {
-                let draw: u32 = random.random();
-                let offset = position as isize - (window / 2) as isize;
-                let is_free =
-                    if relation.motif.is_some() { !relation.fixes(offset) } else { offset.unsigned_abs() > CORE };
-                if is_free && draw >> 2 < chances[usize::from(relation.motif.is_some())] {
-                    draw as u8 & 3
-                } else {
-                    base
-                }
-            }));
-            let choices = &self.targets[self.data.examples[index].organism];
-            targets.push(
-                choices[if random.random_bool(FALLBACK_SHARE) { random.random_range(1..choices.len()) } else { 0 }],
-            );
-        }
-        (bases, targets)
-    }
-
     fn logits(&self, weights: &Weights, examples: &[usize]) -> Result<Vec<f32>> {
         let of_slice = |slice: &[usize]| {
-            let bases: Vec<u8> = slice.iter().flat_map(|&index| self.data.bases(index)).copied().collect();
+            let bases: Vec<u8> = slice.iter().flat_map(|&index| self.syllabus.data.bases(index)).copied().collect();
             let (targets, mut logits): (Vec<_>, _) = (
-                slice.iter().map(|&index| self.targets[self.data.examples[index].organism][0]).collect(),
+                slice
+                    .iter()
+                    .map(|&index| self.syllabus.choices[self.syllabus.data.examples[index].organism][0])
+                    .collect(),
                 vec![0.0; slice.len()],
             );
             self.forward(
-                weights,
                 &bases,
                 &targets,
-                || Mode::Predict,
+                |_| Tape::new(weights, Mode::Predict),
                 |rows, _, output| {
                     rows.iter().zip(Tape::values(&output)?).for_each(|(&row, logit)| logits[row] = logit);
                     Ok(())
@@ -256,13 +264,11 @@ impl Trainer<'_> {
     }
 
     /// The negatives, far from any motif, that the network most mistakes for sites: mostly halves of two motifs.
-    fn confusing(&self, weights: &Weights, training: &[usize]) -> Result<Vec<usize>> {
-        let guided = training
-            .iter()
-            .filter(|&&index| self.relations[index].motif.is_some() && self.data.examples[index].label)
-            .count();
-        let is_plain =
-            |&index: &usize| guided > 0 && self.relations[index].motif.is_none() && !self.data.examples[index].label;
+    fn confusing(&self, weights: &Weights) -> Result<Vec<usize>> {
+        let Syllabus { data, examples: training, relations, .. } = self.syllabus;
+        let guided =
+            training.iter().filter(|&&index| relations[index].motif.is_some() && data.examples[index].label).count();
+        let is_plain = |&index: &usize| guided > 0 && relations[index].motif.is_none() && !data.examples[index].label;
         let negatives: Vec<usize> = training.iter().copied().filter(is_plain).collect();
         let mut scored: Vec<_> = self.logits(weights, &negatives)?.into_iter().zip(negatives).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -272,9 +278,10 @@ impl Trainer<'_> {
     /// The loss, with each class weighing what it does in an epoch, the mean AUC, and the mean average precision.
     fn validate(&self, weights: &Weights, examples: &[usize], sampler: &Sampler) -> Result<[Option<f64>; 3]> {
         let logits = self.logits(weights, examples)?;
-        let mut scores = vec![Vec::new(); self.data.organisms.len()];
+        let mut scores = vec![Vec::new(); self.syllabus.data.organisms.len()];
         for (&logit, &index) in logits.iter().zip(examples) {
-            scores[self.data.examples[index].organism].push((f64::from(logit), self.data.examples[index].label));
+            scores[self.syllabus.data.examples[index].organism]
+                .push((f64::from(logit), self.syllabus.data.examples[index].label));
         }
         let (mut loss, mut weight, mut aucs, mut auprs) = (0.0, 0.0, Vec::new(), Vec::new());
         for (organism, scores) in scores.into_iter().enumerate() {
@@ -288,7 +295,7 @@ impl Trainer<'_> {
             let curve = Curve::new(scores);
             aucs.extend(curve.auc());
             auprs.extend(
-                self.data.organisms[organism]
+                self.syllabus.data.organisms[organism]
                     .prevalence
                     .and_then(|share| curve.at_prevalence(share).average_precision()),
             );

@@ -6,12 +6,16 @@ mod checkpoint;
 mod classifier;
 mod fit;
 mod guide;
+mod holdout;
 pub mod language;
+mod left_out;
 mod optimiser;
+mod perturb;
 mod plan;
 mod recipe;
 mod sampler;
 mod step;
+mod teach;
 pub mod vectors;
 
 pub use background::Genome;

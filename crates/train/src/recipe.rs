@@ -10,6 +10,8 @@ use serde::Serialize;
 /// The settings that the user gave.
 #[derive(Clone, Debug, Default)]
 pub struct Tuning {
+    /// Whether there are teachers.
+    pub is_taught: bool,
     pub epochs: Option<usize>,
     pub patience: Option<usize>,
     pub batch_size: Option<usize>,
@@ -17,6 +19,8 @@ pub struct Tuning {
     pub weight_decay: Option<f64>,
     pub momentum: Option<f64>,
     pub redraw: Option<f64>,
+    pub recombine: Option<f64>,
+    pub split_seed: Option<u64>,
     pub micro_batch: Option<usize>,
     pub warm_up: Option<usize>,
     pub clip: Option<f64>,
@@ -43,8 +47,12 @@ pub struct Recipe {
     pub momentum: Option<f64>,
     /// The share of the bases outside the middle 15 that are drawn anew in each batch.
     pub redraw: f64,
+    /// The share of the flanks whose outer part is replaced by that of another window of the class, in each batch.
+    pub recombine: f64,
     /// The share of the windows that is held out.
     pub validation: f64,
+    /// It chooses them.
+    pub split_seed: u64,
     /// The most windows that one organism puts into an epoch.
     pub max_per_epoch: usize,
 }
@@ -52,7 +60,12 @@ pub struct Recipe {
 impl Recipe {
     /// `parent` is the kind of the model that training starts from.
     pub fn new(tuning: &Tuning, data: &Labelled, architecture: &Architecture, parent: Option<Kind>) -> Self {
-        Self::tuned(tuning, Self::usual(data, architecture, parent))
+        let usual = Self::usual(data, architecture, parent);
+        // A student never sees a window twice, so it has nothing to learn by heart.
+        Self::tuned(
+            tuning,
+            if tuning.is_taught { Self { weight_decay: 0.02, patience: usize::MAX >> 12, ..usual } } else { usual },
+        )
     }
 
     pub fn for_pretraining(tuning: &Tuning, architecture: &Architecture) -> Self {
@@ -89,6 +102,8 @@ impl Recipe {
             weight_decay: tuning.weight_decay.unwrap_or(usual.weight_decay),
             momentum: tuning.momentum.or(usual.momentum),
             redraw: tuning.redraw.unwrap_or(usual.redraw),
+            recombine: tuning.recombine.unwrap_or(usual.recombine),
+            split_seed: tuning.split_seed.unwrap_or(usual.split_seed),
             validation: tuning.validation.unwrap_or(usual.validation),
             max_per_epoch: tuning.max_per_epoch.unwrap_or(usual.max_per_epoch),
         }
@@ -112,6 +127,8 @@ impl Recipe {
             warm_up: None,
             clip: None,
             redraw: 0.07,
+            recombine: 0.0,
+            split_seed: 1,
             validation: 0.1,
             max_per_epoch: (largest / 4).max(30_000),
         };

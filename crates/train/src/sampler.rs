@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use methyra_seq::Random;
-use methyra_seq::labelled::Labelled;
+
 use rand::seq::SliceRandom;
 
-use crate::guide::Relation;
+use crate::perturb::Syllabus;
 
 /// A rare class is repeated until it makes up this share of its organism's windows.
 const RAREST: f64 = 0.125;
@@ -24,7 +24,8 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(data: &Labelled, examples: &[usize], relations: &[Relation], max_per_epoch: usize) -> Self {
+    pub fn new(syllabus: &Syllabus, max_per_epoch: usize) -> Self {
+        let Syllabus { data, examples, relations, .. } = syllabus;
         let decks = |classes: [Vec<usize>; 2]| {
             let total = classes[0].len() + classes[1].len();
             let share = (classes[1].len() as f64 / total.max(1) as f64).clamp(RAREST, 1.0 - RAREST);
@@ -61,6 +62,14 @@ impl Sampler {
     /// The negatives and positives that an organism puts into an epoch.
     pub fn per_epoch(&self, organism: usize) -> [usize; 2] {
         self.decks[organism].each_ref().map(|decks| decks.iter().map(|deck| deck.per_epoch).sum())
+    }
+
+    /// The share of positives among what these organisms put into an epoch.
+    pub fn positive_share(&self, organisms: &[usize]) -> f64 {
+        let [negatives, positives] = [0, 1].map(|class| {
+            organisms.iter().map(|&organism| self.per_epoch(organism)[class]).sum::<usize>().max(1) as f64
+        });
+        positives / (negatives + positives)
     }
 
     pub fn epoch(&mut self, extra: &[usize], random: &mut Random) -> Vec<usize> {

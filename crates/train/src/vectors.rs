@@ -23,6 +23,9 @@ pub fn table(path: &Path, network: &mut FourMcNlp) -> Result<(Weights, Source)> 
     };
     (network.k, network.dimensions) = (k, vectors.dimensions);
 
+    network.check().map_err(|cause| {
+        fault(format!("{name} has vectors of {} values, and {cause}", vectors.dimensions), "give shorter ones")
+    })?;
     let words = 1 << (2 * k);
     let (mut values, mut is_set) = (vec![0.0; (words + 1) * vectors.dimensions], vec![false; words]);
     for (word, vector) in kmers {

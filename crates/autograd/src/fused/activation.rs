@@ -1,9 +1,9 @@
 use candle_core::{Result, Tensor};
 use methyra_model::ops::Activation;
 
-use super::node::{Values, attach, vectorised};
+use super::node::{Node, Values, attach, vectorised};
 
-pub fn activate(x: &Tensor, activation: Activation) -> Result<Tensor> {
+pub fn activate(x: &Tensor, activation: Activation) -> Result<Node> {
     match activation {
         Activation::Relu => elementwise(x, |x| x.max(0.0), |_, y| if y > 0.0 { 1.0 } else { 0.0 }),
         Activation::Elu => elementwise(x, |x| if x > 0.0 { x } else { exp(x) - 1.0 }, |_, y| (y + 1.0).min(1.0)),
@@ -28,7 +28,7 @@ pub fn activate(x: &Tensor, activation: Activation) -> Result<Tensor> {
                 gate + x * gate * (1.0 - gate) * GATE * (1.0 + 3.0 * CUBIC * x * x)
             },
         ),
-        Activation::Tanh => x.tanh(),
+        Activation::Tanh => elementwise(x, f32::tanh, |_, y| 1.0 - y * y),
     }
 }
 
@@ -51,24 +51,19 @@ fn normal(x: f32) -> (f32, f32) {
 }
 
 /// `slope` gives the derivative from the input and the output.
-fn elementwise(
-    x: &Tensor,
-    function: impl Fn(f32) -> f32,
-    slope: impl Fn(f32, f32) -> f32 + Send + Sync + 'static,
-) -> Result<Tensor> {
-    let x = x.contiguous()?;
-    let mut y = Values::of(&x)?.to_vec();
+fn elementwise(x: &Tensor, function: impl Fn(f32) -> f32, slope: impl Fn(f32, f32) -> f32 + 'static) -> Result<Node> {
+    let mut y = Values::of(x)?.to_vec();
     let values = y.iter_mut();
     vectorised!(for value in values {
         *value = function(*value);
     });
-    attach([&x], y, x.shape(), move |[x], y, gradient| {
-        let (x, y, mut gradient) = (&*Values::of(x)?, &*Values::of(y)?, Values::of(gradient)?.to_vec());
+    attach([x], y, x.shape(), move |[x], y, mut gradient| {
+        let (x, y) = (&*Values::of(x)?, &*Values::of(y)?);
         let (pairs, slope) = (gradient.iter_mut().zip(x.iter().zip(y)), &slope);
         vectorised!(for (gradient, (&x, &y)) in pairs {
             *gradient *= slope(x, y);
         });
-        Ok([Some(gradient)])
+        Ok([gradient])
     })
 }
 

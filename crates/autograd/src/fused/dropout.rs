@@ -2,7 +2,7 @@ use candle_core::{Result, Tensor};
 use methyra_seq::Random;
 use rand::Rng;
 
-use super::node::{Values, attach, vectorised};
+use super::node::{Node, Values, attach, vectorised};
 
 /// Which values dropout keeps. candle's own generator cannot be seeded on a CPU.
 pub struct Mask {
@@ -28,14 +28,12 @@ impl Mask {
         });
     }
 
-    fn applied(&self, tensor: &Tensor) -> Result<Vec<f32>> {
-        let mut values = Values::of(tensor)?.to_vec();
+    fn applied(&self, mut values: Vec<f32>) -> Vec<f32> {
         self.apply(&mut values);
-        Ok(values)
+        values
     }
 }
 
-pub fn dropout(x: &Tensor, mask: Mask) -> Result<Tensor> {
-    let x = x.contiguous()?;
-    attach([&x], mask.applied(&x)?, x.shape(), move |_, _, gradient| Ok([Some(mask.applied(gradient)?)]))
+pub fn dropout(x: &Tensor, mask: Mask) -> Result<Node> {
+    attach([x], mask.applied(Values::of(x)?.to_vec()), x.shape(), move |_, _, gradient| Ok([mask.applied(gradient)]))
 }

@@ -1,11 +1,11 @@
 use candle_core::{Result, Tensor, bail};
 
-use super::node::{Values, attach, by_lanes, plus, vectorised};
+use super::node::{Node, Values, attach, by_lanes, plus, vectorised};
 use crate::Ids;
 
 /// The sum of the table's rows over the last axis of `ids`.
-pub fn embed_sum(table: &Tensor, ids: &Ids) -> Result<Tensor> {
-    let (table, (rows, width)) = (table.contiguous()?, table.dims2()?);
+pub fn embed_sum(table: &Tensor, ids: &Ids) -> Result<Node> {
+    let (rows, width) = table.dims2()?;
     let mut shape = ids.shape.clone();
     let bag = shape.pop().unwrap_or(1);
     shape.push(width);
@@ -14,10 +14,8 @@ pub fn embed_sum(table: &Tensor, ids: &Ids) -> Result<Tensor> {
         bail!("a table of {rows} rows has no row {largest}")
     }
     let ids = ids.values.clone();
-    let y = by_lanes!(width, gather(&Values::of(&table)?, width, &ids, bag));
-    attach([&table], y, shape, move |_, _, gradient| {
-        Ok([Some(by_lanes!(width, scatter(&Values::of(gradient)?, width, &ids, bag, rows)))])
-    })
+    let y = by_lanes!(width, gather(&Values::of(table)?, width, &ids, bag));
+    attach([table], y, shape, move |_, _, gradient| Ok([by_lanes!(width, scatter(&gradient, width, &ids, bag, rows))]))
 }
 
 pub fn gather<const L: usize>(table: &[f32], width: usize, ids: &[u32], bag: usize) -> Vec<f32> {

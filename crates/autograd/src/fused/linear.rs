@@ -1,7 +1,7 @@
 use candle_core::backend::BackendStorage;
 use candle_core::{CpuStorage, Layout, Result, Tensor, bail};
 
-use super::node::{Values, add_to, attach, vectorised};
+use super::node::{Node, Values, add_to, attach, tensor, vectorised};
 
 /// A tensor's values read as a matrix.
 #[derive(Clone, Copy)]
@@ -44,37 +44,38 @@ pub fn column_sums(values: &[f32], columns: usize) -> Vec<f32> {
 }
 
 /// `x Wᵀ + b`.
-pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
-    let (x, weight, (outputs, inputs)) = (x.contiguous()?, weight.contiguous()?, weight.dims2()?);
+pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Node> {
+    let (outputs, inputs) = weight.dims2()?;
     let mut shape = x.dims().to_vec();
     if shape.pop() != Some(inputs) || bias.dims() != [outputs] {
         bail!("a layer of {inputs} to {outputs} got the input {:?} and the bias {:?}", x.dims(), bias.dims())
     }
     shape.push(outputs);
-    let mut y = Matrix::new(&Values::of(&x)?, inputs).times(Matrix::new(&Values::of(&weight)?, inputs).transposed())?;
+    let mut y = Matrix::new(&Values::of(x)?, inputs).times(Matrix::new(&Values::of(weight)?, inputs).transposed())?;
     add_to_rows(&mut y, &bias.to_vec1::<f32>()?);
-    attach([&x, &weight, bias], y, shape, move |[x, weight, bias], _, gradient| {
-        let (x_values, weights, gradient) = (Values::of(x)?, Values::of(weight)?, Values::of(gradient)?);
+    Ok(Node::new([x, weight, bias], tensor(y, shape)?, move |[x, weight, _], y, gradient, needed| {
+        let gradient = tensor(gradient, y.shape())?;
+        let (x, weights, gradient) = (Values::of(x)?, Values::of(weight)?, Values::of(&gradient)?);
         let dy = Matrix::new(&gradient, outputs);
         Ok([
-            x.track_op().then(|| dy.times(Matrix::new(&weights, inputs))).transpose()?,
-            weight.track_op().then(|| dy.transposed().times(Matrix::new(&x_values, inputs))).transpose()?,
-            bias.track_op().then(|| column_sums(&gradient, outputs)),
+            needed[0].then(|| dy.times(Matrix::new(&weights, inputs))).transpose()?,
+            needed[1].then(|| dy.transposed().times(Matrix::new(&x, inputs))).transpose()?,
+            needed[2].then(|| column_sums(&gradient, outputs)),
         ])
-    })
+    }))
 }
 
 /// `x + bias`, where `bias` has the shape of the last axes of `x`.
-pub fn add_bias(x: &Tensor, bias: &Tensor) -> Result<Tensor> {
-    let (x, bias, width) = (x.contiguous()?, bias.contiguous()?, bias.elem_count());
+pub fn add_bias(x: &Tensor, bias: &Tensor) -> Result<Node> {
+    let width = bias.elem_count();
     if !x.dims().ends_with(bias.dims()) {
         bail!("the bias {:?} does not fit the input {:?}", bias.dims(), x.dims())
     }
-    let mut y = Values::of(&x)?.to_vec();
-    add_to_rows(&mut y, &Values::of(&bias)?);
-    attach([&x, &bias], y, x.shape(), move |_, _, gradient| {
-        let gradient = Values::of(gradient)?;
-        Ok([Some(gradient.to_vec()), Some(column_sums(&gradient, width))])
+    let mut y = Values::of(x)?.to_vec();
+    add_to_rows(&mut y, &Values::of(bias)?);
+    attach([x, bias], y, x.shape(), move |_, _, gradient| {
+        let sums = column_sums(&gradient, width);
+        Ok([gradient, sums])
     })
 }
 

@@ -1,11 +1,8 @@
-//! Joins a value computed outside candle, and its backward pass, to candle's graph.
+//! What the fused layers share: their values as slices, their vector instructions, and the form of their result.
 
 use std::ops::{Deref, Range};
-use std::sync::Mutex;
 
-use candle_core::{
-    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, Layout, Result, Shape, Storage, StorageRef, Tensor, bail,
-};
+use candle_core::{CpuStorage, Device, Result, Shape, Storage, StorageRef, Tensor, bail};
 
 /// Runs the loops in `$body` with the widest vector instructions that the processor has.
 macro_rules! vectorised {
@@ -69,118 +66,43 @@ impl Deref for Values<'_> {
 }
 
 /// From the inputs, the output and its gradient, to each input's gradient. `None` where none is needed.
-type Backward = dyn Fn(&[&Tensor], &Tensor, &Tensor) -> Result<Vec<Option<Vec<f32>>>> + Send + Sync;
+type Backward = dyn FnOnce(&[Tensor], &Tensor, Vec<f32>, &[bool]) -> Result<Vec<Option<Vec<f32>>>>;
 
-struct Node {
-    output: Mutex<Vec<f32>>,
-    shape: Shape,
-    backward: Box<Backward>,
+/// A layer's output, and the way back from it.
+pub struct Node {
+    pub inputs: Vec<Tensor>,
+    pub output: Tensor,
+    pub backward: Box<Backward>,
 }
 
-/// A tensor of `values` that depends on one to three `inputs`.
+impl Node {
+    /// `backward` is also told which of the inputs need a gradient.
+    pub fn new<const N: usize>(
+        inputs: [&Tensor; N],
+        output: Tensor,
+        backward: impl FnOnce([&Tensor; N], &Tensor, Vec<f32>, &[bool]) -> Result<[Option<Vec<f32>>; N]> + 'static,
+    ) -> Self {
+        let backward: Box<Backward> = Box::new(move |inputs, output, gradient, needed| {
+            Ok(backward(std::array::from_fn(|index| &inputs[index]), output, gradient, needed)?.into())
+        });
+        Self { inputs: inputs.map(Tensor::clone).into(), output, backward }
+    }
+}
+
+pub fn tensor(values: Vec<f32>, shape: impl Into<Shape>) -> Result<Tensor> {
+    Tensor::from_vec(values, shape.into(), &Device::Cpu)
+}
+
+/// A node of `values`, whose backward pass gives every input a gradient.
 pub fn attach<const N: usize>(
     inputs: [&Tensor; N],
     values: Vec<f32>,
     shape: impl Into<Shape>,
-    backward: impl Fn([&Tensor; N], &Tensor, &Tensor) -> Result<[Option<Vec<f32>>; N]> + Send + Sync + 'static,
-) -> Result<Tensor> {
-    let backward: Box<Backward> = Box::new(move |inputs, output, gradient| {
-        Ok(backward(std::array::from_fn(|index| inputs[index]), output, gradient)?.into())
-    });
-    let node = Node { output: Mutex::new(values), shape: shape.into(), backward };
-    match inputs[..] {
-        [a] => a.apply_op1(node),
-        [a, b] => a.apply_op2(b, node),
-        [a, b, c] => a.apply_op3(b, c, node),
-        _ => bail!("a fused operation takes one to three inputs, not {N}"),
-    }
-}
-
-impl Node {
-    fn forward(&self) -> Result<(CpuStorage, Shape)> {
-        let values = self.output.lock().map(|mut values| std::mem::take(&mut *values)).unwrap_or_default();
-        if values.len() != self.shape.elem_count() {
-            bail!("a fused operation gave {} values for the shape {:?}", values.len(), self.shape)
-        }
-        Ok((CpuStorage::F32(values), self.shape.clone()))
-    }
-
-    fn gradients<const N: usize>(
-        &self,
-        inputs: [&Tensor; N],
-        output: &Tensor,
-        gradient: &Tensor,
-    ) -> Result<[Option<Tensor>; N]> {
-        let mut tensors = [const { None }; N];
-        for (index, values) in (self.backward)(&inputs, output, &gradient.contiguous()?)?.into_iter().enumerate() {
-            tensors[index] =
-                values.map(|values| Tensor::from_vec(values, inputs[index].shape(), &Device::Cpu)).transpose()?;
-        }
-        Ok(tensors)
-    }
-}
-
-impl CustomOp1 for Node {
-    fn name(&self) -> &'static str {
-        "fused"
-    }
-
-    fn cpu_fwd(&self, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
-        self.forward()
-    }
-
-    fn bwd(&self, a: &Tensor, output: &Tensor, gradient: &Tensor) -> Result<Option<Tensor>> {
-        self.gradients([a], output, gradient).map(|[a]| a)
-    }
-}
-
-impl CustomOp2 for Node {
-    fn name(&self) -> &'static str {
-        "fused"
-    }
-
-    fn cpu_fwd(&self, _: &CpuStorage, _: &Layout, _: &CpuStorage, _: &Layout) -> Result<(CpuStorage, Shape)> {
-        self.forward()
-    }
-
-    fn bwd(
-        &self,
-        a: &Tensor,
-        b: &Tensor,
-        output: &Tensor,
-        gradient: &Tensor,
-    ) -> Result<(Option<Tensor>, Option<Tensor>)> {
-        self.gradients([a, b], output, gradient).map(Into::into)
-    }
-}
-
-impl CustomOp3 for Node {
-    fn name(&self) -> &'static str {
-        "fused"
-    }
-
-    fn cpu_fwd(
-        &self,
-        _: &CpuStorage,
-        _: &Layout,
-        _: &CpuStorage,
-        _: &Layout,
-        _: &CpuStorage,
-        _: &Layout,
-    ) -> Result<(CpuStorage, Shape)> {
-        self.forward()
-    }
-
-    fn bwd(
-        &self,
-        a: &Tensor,
-        b: &Tensor,
-        c: &Tensor,
-        output: &Tensor,
-        gradient: &Tensor,
-    ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
-        self.gradients([a, b, c], output, gradient).map(Into::into)
-    }
+    backward: impl FnOnce([&Tensor; N], &Tensor, Vec<f32>) -> Result<[Vec<f32>; N]> + 'static,
+) -> Result<Node> {
+    Ok(Node::new(inputs, tensor(values, shape)?, |inputs, output, gradient, _| {
+        Ok(backward(inputs, output, gradient)?.map(Some))
+    }))
 }
 
 #[inline(always)]
@@ -196,7 +118,9 @@ pub fn plus<const L: usize>(mut sums: [f32; L], values: [f32; L]) -> [f32; L] {
 
 /// The sum of the lanes, by halves, which the compiler can keep in vectors.
 #[inline(always)]
-pub fn total<const L: usize>(mut lanes: [f32; L]) -> f32 {
+pub fn total<const L: usize>(lanes: [f32; L]) -> f32 {
+    // Otherwise the compiler lays out the loop that made the lanes to suit this sum, and fills it with shuffles.
+    let mut lanes = std::hint::black_box(lanes);
     for half in [8, 4, 2, 1] {
         if half < L {
             (0..half).for_each(|i| lanes[i] += lanes[i + half]);

@@ -2,7 +2,7 @@
 
 use candle_core::{Result, Tensor, bail};
 
-use super::node::{Values, attach, by_lanes, plus, total, vectorised};
+use super::node::{Node, Values, attach, by_lanes, plus, total, vectorised};
 
 /// Each `positions × channels` values are normalised together, in groups of neighbouring channels.
 #[derive(Clone, Copy)]
@@ -12,17 +12,16 @@ pub struct Norm {
     pub epsilon: f32,
 }
 
-pub fn normalise(x: &Tensor, gain: &Tensor, bias: &Tensor, norm: Norm) -> Result<Tensor> {
-    let (x, channels) = (x.contiguous()?, gain.dims1()?);
+pub fn normalise(x: &Tensor, gain: &Tensor, bias: &Tensor, norm: Norm) -> Result<Node> {
+    let channels = gain.dims1()?;
     if x.dims().last() != Some(&channels) || channels % norm.groups != 0 {
         bail!("a norm of {channels} channels in {} groups got the input {:?}", norm.groups, x.dims())
     }
     // A vector's lanes must lie in one group.
     let width = channels / norm.groups;
-    let (y, moments) = by_lanes!(width, forward(&Values::of(&x)?, &Values::of(gain)?, &Values::of(bias)?, norm));
-    attach([&x, gain, bias], y, x.shape(), move |[x, gain, _], _, gradient| {
-        Ok(by_lanes!(width, backward(&Values::of(x)?, &Values::of(gradient)?, &Values::of(gain)?, &moments, norm))
-            .map(Some))
+    let (y, moments) = by_lanes!(width, forward(&Values::of(x)?, &Values::of(gain)?, &Values::of(bias)?, norm));
+    attach([x, gain, bias], y, x.shape(), move |[x, gain, _], _, gradient| {
+        Ok(by_lanes!(width, backward(&Values::of(x)?, gradient, &Values::of(gain)?, &moments, norm)))
     })
 }
 
@@ -68,21 +67,21 @@ fn forward<const L: usize>(x: &[f32], gain: &[f32], bias: &[f32], norm: Norm) ->
 
 fn backward<const L: usize>(
     x: &[f32],
-    gradient: &[f32],
+    gradient: Vec<f32>,
     gain: &[f32],
     moments: &[[f32; 2]],
     norm: Norm,
 ) -> [Vec<f32>; 3] {
     let (row, share) = (gain.len() / L, norm.groups as f32 / (norm.positions * gain.len()) as f32);
-    let mut gradients = [vec![0.0; x.len()], vec![0.0; gain.len()], vec![0.0; gain.len()]];
+    let mut gradients = [gradient, vec![0.0; gain.len()], vec![0.0; gain.len()]];
     let [dx, dgain, dbias] = gradients.each_mut().map(|values| values.as_chunks_mut::<L>().0);
-    let [x, gradient] = [x, gradient].map(|values| values.as_chunks::<L>().0.chunks_exact(norm.positions * row));
-    let (gain, windows) = (gain.as_chunks::<L>().0, x.zip(gradient).zip(dx.chunks_exact_mut(norm.positions * row)));
-    vectorised!(for (((x, gradient), dx), moments) in windows.zip(moments.chunks_exact(norm.groups)) {
+    let x = x.as_chunks::<L>().0.chunks_exact(norm.positions * row);
+    let (gain, windows) = (gain.as_chunks::<L>().0, x.zip(dx.chunks_exact_mut(norm.positions * row)));
+    vectorised!(for ((x, dx), moments) in windows.zip(moments.chunks_exact(norm.groups)) {
         for (group, &[mean, scale]) in moments.iter().enumerate() {
             let (mut slopes, mut products) = ([0.0; L], [0.0; L]);
             for_group!(group, norm, row, |at, channel| {
-                let (x, gradient, gain) = (x[at], gradient[at], gain[channel]);
+                let (x, gradient, gain) = (x[at], dx[at], gain[channel]);
                 let weighted: [f32; L] = std::array::from_fn(|i| gradient[i] * (x[i] - mean) * scale);
                 (dgain[channel], dbias[channel]) = (plus(dgain[channel], weighted), plus(dbias[channel], gradient));
                 slopes = plus(slopes, std::array::from_fn(|i| gradient[i] * gain[i]));
@@ -90,7 +89,7 @@ fn backward<const L: usize>(
             });
             let (slope, product) = (total(slopes) * share, total(products) * share * scale);
             for_group!(group, norm, row, |at, channel| {
-                let (x, gradient, gain) = (x[at], gradient[at], gain[channel]);
+                let (x, gradient, gain) = (x[at], dx[at], gain[channel]);
                 dx[at] = std::array::from_fn(|i| scale * (gradient[i] * gain[i] - slope - (x[i] - mean) * product));
             });
         }

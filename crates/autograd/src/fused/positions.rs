@@ -3,15 +3,15 @@
 use candle_core::{Result, Tensor};
 use methyra_model::ops::Taps;
 
-use super::node::{Values, attach, by_lanes, plus, vectorised};
+use super::node::{Node, Values, attach, by_lanes, plus, vectorised};
 
 /// The input of a convolution as a matrix: each output position gets the channels of its taps, side by side.
-pub fn unfold(x: &Tensor, taps: Taps) -> Result<Tensor> {
-    let (x, (batch, length, channels)) = (x.contiguous()?, x.dims3()?);
+pub fn unfold(x: &Tensor, taps: Taps) -> Result<Node> {
+    let (batch, length, channels) = x.dims3()?;
     let sources = taps.sources();
-    let y = by_lanes!(channels, spread(&Values::of(&x)?, &sources, length, channels));
-    attach([&x], y, (batch, taps.outputs(), taps.kernel * channels), move |_, _, gradient| {
-        Ok([Some(by_lanes!(channels, collect(&Values::of(gradient)?, &sources, length, channels)))])
+    let y = by_lanes!(channels, spread(&Values::of(x)?, &sources, length, channels));
+    attach([x], y, (batch, taps.outputs(), taps.kernel * channels), move |_, _, gradient| {
+        Ok([by_lanes!(channels, collect(&gradient, &sources, length, channels))])
     })
 }
 
@@ -43,12 +43,12 @@ fn collect<const L: usize>(gradient: &[f32], sources: &[Option<usize>], length: 
     sums
 }
 
-pub fn max_pool(x: &Tensor, size: usize, stride: usize) -> Result<Tensor> {
-    let (x, (batch, length, channels)) = (x.contiguous()?, x.dims3()?);
+pub fn max_pool(x: &Tensor, size: usize, stride: usize) -> Result<Node> {
+    let (batch, length, channels) = x.dims3()?;
     let pool = Pool { length, outputs: (length - size) / stride + 1, channels, size, stride };
-    let y = by_lanes!(channels, largest(&Values::of(&x)?, pool));
-    attach([&x], y, (batch, pool.outputs, channels), move |[x], y, gradient| {
-        Ok([Some(by_lanes!(channels, to_largest(&Values::of(x)?, &Values::of(y)?, &Values::of(gradient)?, pool)))])
+    let y = by_lanes!(channels, largest(&Values::of(x)?, pool));
+    attach([x], y, (batch, pool.outputs, channels), move |[x], y, gradient| {
+        Ok([by_lanes!(channels, to_largest(&Values::of(x)?, &Values::of(y)?, &gradient, pool))])
     })
 }
 

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use methyra::training::JobFlags;
+use methyra::training::{JobFlags, Origin};
 use methyra::values::{count, rate, template};
 use methyra_model::Model;
 use methyra_model::architecture::Architecture;
@@ -59,7 +59,9 @@ fn fine_tune(arguments: Arguments) -> Result<()> {
         .ok_or_else(|| usage(format!("{} is no transformer", parent.name), "fine-tune it with cnn-train"))?
         .clone();
     network.dropout = dropout.map_or(network.dropout, |rate| rate as f32);
-    job.run([from].into_iter(), Some(&parent), || Ok((Architecture::Transformer(network), None)))
+    job.run([from].into_iter(), Origin { parent: Some(&parent), ..Origin::default() }, || {
+        Ok((Architecture::Transformer(network), None))
+    })
 }
 
 fn main() -> ExitCode {

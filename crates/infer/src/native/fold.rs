@@ -192,6 +192,11 @@ pub fn scales(network: Network, weights: &Weights, conditions: &Conditions) -> R
     Ok(blocks.iter().flat_map(|block| (0..BLOCK).map(|unit| block.scale(unit))).collect())
 }
 
+/// In steps: an error drawn evenly from within ± this has the variance of that of a window's rounded rows together.
+pub fn rounding(window: usize) -> f32 {
+    (((window - K + 1) / 2) as f32).sqrt() / 2.0
+}
+
 impl Folded {
     pub fn new(network: Network, weights: &Weights, conditions: &Conditions, scales: &[f32]) -> Result<Self> {
         let (exact, top) = exact_layers(network, weights, conditions)?;

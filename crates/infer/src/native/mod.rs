@@ -9,5 +9,5 @@ mod kernel;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use fold::{Folded, scales};
+pub use fold::{Folded, rounding, scales};
 pub use kernel::Instructions;

@@ -61,7 +61,7 @@ fn layer<O: Ops>(ops: &mut O, name: &str, shape: [usize; 2], fans: usize, output
 }
 
 impl FourMcNlp {
-    pub(super) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         ensure!((1..=LONGEST_KMER).contains(&self.k), "k-mers have 1 to {LONGEST_KMER} bases");
         ensure!((1..=16).contains(&self.blocks.len()), "the network has 1 to 16 blocks");
         let sizes =

@@ -118,7 +118,12 @@ impl Architecture {
     }
 }
 
-/// A ReLU with dropout, after the scale and the shift that the condition gives each of `width` channels.
+/// The scale and the shift that the condition gives each of `width` channels.
+fn film<O: Ops>(ops: &mut O, name: &str, condition: &O::Tensor, width: usize) -> Result<O::Tensor> {
+    ops.dense(&format!("{name}.film"), condition, CONDITION_WIDTH, 2 * width)
+}
+
+/// A ReLU with dropout, after the condition's scale and shift.
 fn conditioned<O: Ops>(
     ops: &mut O,
     name: &str,
@@ -127,7 +132,7 @@ fn conditioned<O: Ops>(
     width: usize,
     dropout: f32,
 ) -> Result<O::Tensor> {
-    let film = ops.dense(&format!("{name}.film"), condition, CONDITION_WIDTH, 2 * width)?;
+    let film = film(ops, name, condition, width)?;
     ops.conditioned_relu(x, &film, width, dropout)
 }
 

@@ -16,7 +16,7 @@ use methyra_seq::base;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Outputs, conditioned};
+use super::{Outputs, conditioned, film};
 use crate::Array;
 use crate::ops::{Activation, Dim, Ops};
 
@@ -75,7 +75,8 @@ impl Scanner {
         let x = ops.embed_tokens(&table, &kmers)?;
         let x = conditioned(ops, "features", &x, condition, self.channels, self.dropout)?;
         let x = ops.dense("hidden", &x, (window - K + 1) * self.channels, self.hidden)?;
-        let x = conditioned(ops, "hidden", &x, condition, self.hidden, self.dropout / 3.0)?;
+        let film = film(ops, "hidden", condition, self.hidden).and_then(|film| ops.rounded(&film))?;
+        let x = ops.conditioned_relu(&x, &film, self.hidden, self.dropout / 3.0)?;
         let x = ops.dense("top", &x, self.hidden, TOP_WIDTH)?;
         let summary = conditioned(ops, "top", &x, condition, TOP_WIDTH, 0.0)?;
         let logit = ops.dense("logit", &summary, TOP_WIDTH, 1)?;

@@ -2,6 +2,6 @@
 
 mod builder;
 mod operators;
-pub(crate) mod proto;
+pub mod proto;
 
 pub use builder::{Axis, Builder, Value};

@@ -211,10 +211,15 @@ pub fn export(model: &Model, folder: &Path) -> Result<()> {
     });
     fs::create_dir_all(folder)
         .map_err(|error| fault(format!("cannot create {}: {error}", folder.display()), "check the path"))?;
-    let mut files = vec![Output::create(&folder.join("model.safetensors"))?];
-    files[0].write(methyra_autograd::safetensors(&weights)?)?;
-    for (name, value) in [("config.json", &config), ("tokenizer.json", json), ("tokenizer_config.json", &settings)] {
-        files.push_mut(Output::create(&folder.join(name))?).write_json(value)?;
-    }
-    Output::finish(files)
+    let write = || {
+        let mut files = vec![Output::create(&folder.join("model.safetensors"))?];
+        files[0].write(methyra_autograd::safetensors(&weights)?)?;
+        for (name, value) in [("config.json", &config), ("tokenizer.json", json), ("tokenizer_config.json", &settings)]
+        {
+            files.push_mut(Output::create(&folder.join(name))?).write_json(value)?;
+        }
+        Output::finish(files)
+    };
+    // Only an empty folder goes.
+    write().inspect_err(|_| _ = fs::remove_dir(folder))
 }

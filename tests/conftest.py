@@ -1,16 +1,22 @@
-"""Checks of the built executables against independent implementations."""
+"""The built executables, for the checks against other implementations and for those of the workflows."""
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+os.environ["PATH"] = os.pathsep.join([str(BIN), str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
-@pytest.fixture
+def pytest_configure(config):
+    config.addinivalue_line("markers", "outside: needs Java, conda, Chromium, bedtools or tabix")
+
+
+@pytest.fixture(scope="session")
 def root():
     return ROOT
 

@@ -1,4 +1,4 @@
-"""4mCNLP-Deep's Table 3, with a fresh network for each fold. It takes about half an hour."""
+"""On 4mCNLP-Deep's windows: its network with shuffled labels, and networks that were first trained on iDNA-MS."""
 
 import gzip
 import random
@@ -14,22 +14,16 @@ def measure(bench: Bench) -> None:
         names = ["accuracy", "mcc", "specificity", "sensitivity", "auc", "auc_low", "auc_high"]
         show(what, ", ".join(f"{name} {float(row[name]):.4f}" for name in names))
 
-    def validate(what: str, table: object, folds: int, *flags: object) -> None:
-        bench.run("cv-eval", "run", table, "--folds", folds, "-o", "predictions.tsv", "--", "cnn-train", *flags)
-        report(what)
-
-    for k in [2, 3, 4]:
-        bench.run("kmerize", bench.data / "genomes/c-elegans-chrIII.fa.gz", "-k", k, "-o", "corpus.txt")
-        bench.run("w2v-train", "corpus.txt", "-t", 1, "-o", f"{k}.txt")
-        for folds in [3, 5, 10]:
-            validate(f"{k}-mers, {folds} folds", windows, folds, "--architecture", "4mcnlp", "--embeddings", f"{k}.txt")
-
+    bench.run("kmerize", bench.data / "genomes/c-elegans-chrIII.fa.gz", "-k", 3, "-o", "corpus.txt")
+    bench.run("w2v-train", "corpus.txt", "-t", 1, "-o", "vectors.txt")
     header, *rows = (line.split("\t") for line in gzip.decompress(windows.read_bytes()).decode().splitlines())
     labels = [row[2] for row in rows]
     random.Random(1).shuffle(labels)
     shuffled = [[*row[:2], label, *row[3:]] for row, label in zip(rows, labels, strict=True)]
     (bench.work / "shuffled.tsv").write_text("\n".join(map("\t".join, [header, *shuffled])))
-    validate("shuffled labels", "shuffled.tsv", 3, "--architecture", "4mcnlp", "--embeddings", "3.txt")
+    trainer = ["cnn-train", "--architecture", "4mcnlp", "--embeddings", "vectors.txt"]
+    bench.run("cv-eval", "run", "shuffled.tsv", "--folds", 3, "-o", "predictions.tsv", "--", *trainer)
+    report("shuffled labels")
 
     bench.run("cv-eval", "split", windows, "--folds", 3, "--directory", ".", "-o", "folds.tsv")
     for network in ["residual", "scanner"]:

@@ -1,7 +1,6 @@
-"""The transformers beside Hugging Face's, at the paper's size and the small one. It downloads three checkpoints."""
+"""The transformers beside Hugging Face's at the paper's size. It downloads three checkpoints."""
 
 import gzip
-import json
 import shutil
 from typing import Any
 
@@ -10,9 +9,8 @@ import onnxruntime
 import torch
 import transformers as hf
 from measure import Bench, cpu_seconds, show
-from mulan import FAMILIES
-from networks import compare
 
+FAMILIES = ["bert", "distilbert", "albert", "xlnet", "electra"]
 CHECKPOINTS = ["google-bert/bert-base-uncased", "distilbert/distilbert-base-uncased", "albert/albert-base-v2"]
 
 
@@ -43,26 +41,8 @@ def prediction(bench: Bench, model: Any) -> None:
     for flags in [[], ["--int8"]]:
         arguments = ["--model", "m.onnx", *flags, "-t", 1, "-o", "out.tsv"]
         few, many = (bench.run("ensemble-predict", f"{count}.tsv", *arguments).cpu for count in [8, 56])
-        compare(f"{' '.join(['prediction', *flags])}, windows", 48 / (many - few), peer)
-
-
-def training(bench: Bench) -> None:
-    bench.run("kmerize", "6000.tsv", "-k", 3, "--taxonomy", "--template", "compact", "-o", "compact.txt")
-    bench.run("lm-pretrain", "compact.txt", "--architecture", "bert", "--epochs", 0, "-o", "tiny.onnx")
-    flags = ["--from", "tiny.onnx", "--background-sites", 1, "-t", 1, "--summary", "run.json", "-o", "m.onnx"]
-    short, long = (bench.run("lm-finetune", "6000.tsv", *flags, "--epochs", epochs).cpu for epochs in [1, 4])
-    bench.run("lm-export", "m.onnx", "-o", "tiny")
-    model = hf.AutoModelForSequenceClassification.from_pretrained(bench.work / "tiny").train()
-    optimiser = torch.optim.AdamW(model.parameters())
-
-    def train() -> None:
-        for _ in range(8):
-            optimiser.zero_grad()
-            model(torch.randint(5, 69, (128, 50)), labels=torch.randint(2, (128,))).loss.backward()
-            optimiser.step()
-
-    windows = json.loads((bench.work / "run.json").read_text())["training_windows"]
-    compare("training the small BERT, windows", 3 * windows / (long - short), 1024 / cpu_seconds(train))
+        ours = 48 / (many - few)
+        show(f"prediction {flags}: windows a CPU-second", f"{ours:.1f} against {peer:.1f} ({ours / peer:.1f} times)")
 
 
 def measure(bench: Bench) -> None:
@@ -70,7 +50,6 @@ def measure(bench: Bench) -> None:
     header, *rows = gzip.decompress((bench.data / "c-elegans-4mc/windows.tsv.gz").read_bytes()).decode().splitlines()
     for count in [8, 10, 56, 6000]:
         (bench.work / f"{count}.tsv").write_text("\n".join([header, *rows[: count // 2], *rows[-count // 2 :]]))
-    training(bench)
     bench.run("kmerize", "6000.tsv", "-k", 6, "--taxonomy", "-o", "corpus.txt")
     for family in FAMILIES:
         bench.run(

@@ -25,6 +25,7 @@ class Bench:
     data: Path
     """The folder of public data."""
     work: Path
+    only: str
 
     def run(self, tool: str, *arguments: object) -> Cost:
         """Runs a tool in the work folder. GNU time starts it, or its memory would count Python's."""

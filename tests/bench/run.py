@@ -10,11 +10,12 @@ from pathlib import Path
 import onnxruntime
 from measure import ROOT, Bench
 
-PARTS = ["scan", "accuracy", "strains", "networks", "fourmcnlp", "languages", "mulan"]
+PARTS = ["scan", "tools", "page", "accuracy", "strains", "fourmcnlp", "languages"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of public data, laid out as docs/data.md says")
 parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)} (default: all)")
+parser.add_argument("--only", default="", metavar="REGEX", help="of the part tools, only the cases that match")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")
@@ -26,4 +27,4 @@ if "METHYRA_BUILT" not in os.environ:
 for part in arguments.parts:
     print(f"# {part}", flush=True)
     with tempfile.TemporaryDirectory() as work:
-        importlib.import_module(part).measure(Bench(arguments.data.resolve(), Path(work)))
+        importlib.import_module(part).measure(Bench(arguments.data.resolve(), Path(work), arguments.only))

@@ -3,10 +3,10 @@
 import json
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from inputs import write_genome
 from measure import Bench, cpu_seconds, show
 from onnx import TensorProto, helper, numpy_helper
 
@@ -58,14 +58,6 @@ def peer_rate(tables: int, widths: list[int]) -> float:
     return max(rates)
 
 
-def write_genome(path: Path, lengths: list[int]) -> None:
-    with path.open("wb") as file:
-        for index, length in enumerate(lengths):
-            lines = np.frombuffer(b"ACGT", np.uint8)[RANDOM.integers(0, 4, (length // 50, 51), np.uint8)]
-            lines[:, -1] = ord("\n")
-            file.write(b">chr%d\n" % index + lines.tobytes())
-
-
 def measure(bench: Bench) -> None:
     def scan(times: int, genome: object, *flags: object) -> tuple[float, float, float]:
         cost = bench.best(times, "ensemble-predict", genome, *YEAST, *flags, "-o", "out.bed", "--summary", "run.json")
@@ -87,6 +79,9 @@ def measure(bench: Bench) -> None:
     show("yeast: sites a CPU-second", f"{rate:,.0f} ({rate / max(peers.values()):.1f} times the fastest peer)")
     show("yeast: seconds on one and two threads", f"{one:.3f}, {two:.3f} ({one / two:.2f} times)")
     show("yeast: adenines reported", f"{summary['reported'] / summary['scored']:.2%} of {summary['scored']:,}")
+
+    rate = scan(9, yeast, "-t", 1, "--instructions", "avx2")[0]
+    show("yeast, held to AVX2", f"{rate:,.0f} ({rate / max(peers.values()):.1f} times the same peer)")
 
     (bench.work / "one.fa").write_text(f">one\n{'ACGT' * 10}A\n")
     show("41 bases: milliseconds", f"{1000 * scan(9, 'one.fa')[1]:.0f}")

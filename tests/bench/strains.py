@@ -4,9 +4,7 @@ import gzip
 import re
 from pathlib import Path
 
-import numpy as np
 from measure import Bench, show
-from scan import write_genome
 
 LETTERS = {"R": "[AG]", "Y": "[CT]", "N": "."}
 
@@ -63,29 +61,7 @@ def strain(bench: Bench, name: str, known: list[tuple[str, int]]) -> None:
         show(f"{name}: motifs from {what}", f"{recovered} known, others: {others}, {cost.wall:.1f} s")
 
 
-def long_pileup(bench: Bench) -> None:
-    write_genome(bench.work / "large.fa", [100_000_000])
-    letters = np.frombuffer((bench.work / "large.fa").read_bytes().split(b"\n", 1)[1].replace(b"\n", b""), np.uint8)
-    with (bench.work / "large.bed").open("w") as file:
-        for first in range(0, len(letters), 1_000_000):
-            block = letters[first : first + 1_000_000]
-            for letter, strand in [("A", "+"), ("T", "-")]:
-                tails = [
-                    f"a\t30\t{strand}\t0\t1\t255,0,0\t30\t{share}\t0\t30\t0\t0\t0\t0\t0\n" for share in [0.0, 93.33]
-                ]
-                starts = (first + np.flatnonzero(block == ord(letter))).tolist()
-                file.write("".join([f"chr0\t{at}\t{at + 1}\t{tails[at % 200 == 0]}" for at in starts]))
-    flags = ["--modification", "6mA", "--species", "generated", "-o", "w.tsv"]
-    cost = bench.run("site-windows", "--genome", "large.fa", "--calls", "large.bed", *flags)
-    show("50 million bedMethyl rows on 100 Mb", f"{cost.wall:.0f} s, {cost.megabytes:.0f} MB")
-
-
 def measure(bench: Bench) -> None:
     known = [line.split("\t") for line in (bench.data / "calls/known-motifs.tsv").read_text().splitlines()[1:]]
     for name in dict.fromkeys(row[0] for row in known):
         strain(bench, name, [(row[2], int(row[3])) for row in known if row[0] == name])
-    variants, yeast = bench.data / "variants/s-cerevisiae.vcf.gz", bench.data / "genomes/s-cerevisiae.fa.gz"
-    flags = ["--species", "S.cerevisiae", "--modification", "6mA", "-o", "effects.tsv"]
-    cost = bench.best(3, "mutagenesis", "--vcf", variants, "--genome", yeast, *flags)
-    show("20,456 yeast variants", f"{cost.wall:.2f} s")
-    long_pileup(bench)

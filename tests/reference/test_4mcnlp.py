@@ -9,7 +9,7 @@ import torch
 from gensim.models import KeyedVectors, Word2Vec
 
 sys.path.append(str(Path(__file__).parents[1] / "bench"))
-from paper_network import network
+from torch_networks import fourmcnlp as network
 
 
 @pytest.mark.parametrize("skip_gram", [False, True])

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import subprocess
 
 import jsonschema
 import numpy as np
@@ -34,3 +35,10 @@ def test_a_model_runs_in_python_as_the_docs_say(run, table, root, tmp_path, fres
         (expected,) = session.run(["probability"], {"bases": bases, "target": np.full(len(rows), target)})
         assert np.abs(expected - [float(row["probability"]) for row in rows]).max() < tolerance
     validate(root, json.loads((tmp_path / "run.json").read_text()), "prediction-summary")
+
+
+def test_a_model_cannot_name_another_file_for_its_weights(root, tmp_path):
+    onnx.save(onnx.load(root / "crates/model/data/bundled.onnx"), tmp_path / "m.onnx", save_as_external_data=True)
+    command = ["ensemble-predict", "--describe", "--model", "m.onnx"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "a weight is incomplete" in done.stderr

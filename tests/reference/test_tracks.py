@@ -31,6 +31,7 @@ def test_pybigwig_reads_the_track(sites, tmp_path, strand):
     assert values == own or (own == [] and [value[1:] for value in values] == [(0, 1, 0)])
 
 
+@pytest.mark.outside
 def test_bedtools_and_tabix_read_the_sites(sites, tmp_path):
     def shell(command):
         return subprocess.run(command, shell=True, cwd=tmp_path, check=True, capture_output=True, text=True).stdout

@@ -117,4 +117,6 @@ fn a_killed_run_resumes_to_the_same_model() {
         "xlnet",
     );
     assert_resumes(&folder, "lm-finetune train.tsv --from electra --epochs 4 -t 2", "tuned");
+    folder.run("cnn-train train.tsv --from bundled --epochs 0 --background-sites 1 --validation 0.2 -o teacher");
+    assert_resumes(&folder, "cnn-train train.tsv --teacher teacher --teacher tuned --epochs 6 -t 2", "student");
 }

@@ -8,9 +8,9 @@ use crate::harness::{Folder, executable, repository};
 #[test]
 fn the_examples_of_every_page_run() {
     let mut ran = 0;
-    for page in fs::read_dir(repository().join("docs")).unwrap() {
-        let (path, folder) = (page.unwrap().path(), Folder::new());
-        let text = fs::read_to_string(&path).unwrap();
+    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
+    for path in pages.filter(|path| path.extension().is_some_and(|kind| kind == "md")) {
+        let (text, folder) = (fs::read_to_string(&path).unwrap(), Folder::new());
         // Commands on the public data are the benchmark's.
         let blocks = text
             .split("```sh\n")

@@ -34,6 +34,9 @@ fn the_schemas_are_those_of_the_code() {
         json::<methyra_infer::summary::Summary>("prediction-summary", 1),
         json::<methyra_train::Report>("training-summary", 1),
         json::<methyra_train::language::Report>("pretraining-summary", 1),
+        json::<methyra_web::answers::Models>("server-models", 1),
+        json::<methyra_web::answers::Sites>("server-sites", 1),
+        json::<methyra_web::answers::Mutagenesis>("server-mutagenesis", 1),
         json::<methyra_calls::windows::Summary>("windows-summary", 1),
         json::<methyra_explain::variants::Summary>("variants-summary", 1),
     ];

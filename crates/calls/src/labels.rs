@@ -92,7 +92,8 @@ impl<'a> Labels<'a> {
         let (mut layout, mut title) = (None::<(Format, Separator)>, Vec::<Vec<u8>>::new());
         let (mut contig, mut codes, mut ended) = (0, BTreeSet::new(), false);
         input.for_each_line(|_, line| {
-            ended |= line == b"##FASTA";
+            // In GFF3, a record of FASTA ends the features even without the directive.
+            ended |= line == b"##FASTA" || (line.starts_with(b">") && matches!(layout, Some((Format::Gff, _))));
             let is_remark = [&b"#"[..], b"track ", b"browser "].iter().any(|start| line.starts_with(start));
             if ended || is_remark || line.iter().all(|byte| b",;\"".contains(byte)) {
                 return Ok(());
@@ -108,7 +109,7 @@ impl<'a> Labels<'a> {
             if title.last().is_some_and(|header| header == line) {
                 return Ok(());
             }
-            let row = Row::parse(line, format, separator)?;
+            let Some(row) = Row::parse(line, format, separator)? else { return Ok(()) };
             if genome.contigs[contig].name != row.contig {
                 contig = locate(genome, row.contig)?;
             }

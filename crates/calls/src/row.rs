@@ -72,7 +72,8 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub fn parse(line: &'a [u8], format: Format, separator: Separator) -> Result<Self> {
+    /// `None` for a feature of GFF3 that is no call, such as a region or a gene.
+    pub fn parse(line: &'a [u8], format: Format, separator: Separator) -> Result<Option<Self>> {
         let (fields, count) = separator.split::<MOST_FIELDS>(line);
         let (needed, [start, end, score, strand, code]) = match format {
             Format::BedMethyl => (11, [1, 2, 4, 5, 3]),
@@ -91,12 +92,13 @@ impl<'a> Row<'a> {
         let first = coordinate(start)?.checked_sub(u64::from(format == Format::Gff));
         let position = first.ok_or_else(|| invalid(start, "a position counted from 1"))?;
         let strand = match fields[strand] {
-            b"+" => Some(Strand::Forward),
-            b"-" => Some(Strand::Reverse),
             b"." | b"" | b"*" | b"?" => None,
-            _ => return Err(invalid(strand, "a strand")),
+            symbol => Some(Strand::named(symbol).ok_or_else(|| invalid(strand, "a strand"))?),
         };
         let width = coordinate(end)? as i64 - position as i64;
+        if width != 1 && format == Format::Gff && mark(fields[code], format) == Mark::Other {
+            return Ok(None);
+        }
         // Some callers give both bases of a CpG to a row of combined strands.
         if width != 1 && !(width == 2 && format == Format::BedMethyl && strand.is_none()) {
             let remedy = "give a row for each modified base; in BED, start counts from 0 and end is start + 1";
@@ -132,7 +134,7 @@ impl<'a> Row<'a> {
                 let across = motif.map(|(motif, offset)| motif.len() as isize - 1 - 2 * offset as isize);
                 row.partner = across.or(is_cpg.then_some(1));
             }
-            return Ok(row);
+            return Ok(Some(row));
         }
         row.score = number(fields[score]);
         if format == Format::Gff {
@@ -149,7 +151,7 @@ impl<'a> Row<'a> {
                 }
             }
         }
-        Ok(row)
+        Ok(Some(row))
     }
 }
 

@@ -34,10 +34,10 @@ impl WindowFlags {
         threads: &ThreadsFlag,
         explain: impl FnOnce(Table, &mut Output, Option<&mut Output>) -> Result<()>,
     ) -> Result<()> {
-        let mut output = output.open([windows].into_iter().chain(&predictor.models), &self.plot.plot)?;
+        let mut output = output.open([windows].into_iter().chain(&predictor.models.paths), &self.plot.plot)?;
         let (mut plot, reader) =
             (Output::optional(self.plot.plot.as_deref())?, Reader::windows(Input::open(windows)?)?);
-        let (ensemble, query) = (&predictor.ensemble()?, &predictor.query()?);
+        let (ensemble, query) = (&predictor.models.ensemble()?, &predictor.query()?);
         explain(
             Table { reader, ensemble, query, positives: self.positives, each: self.each, threads: threads.count() },
             &mut output,

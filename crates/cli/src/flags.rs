@@ -192,22 +192,12 @@ enum EngineName {
     Candle,
 }
 
-/// The models to predict with, what to ask of them, and where to run them.
+/// The models to predict with, and where to run them.
 #[derive(Args)]
-pub struct PredictorFlags {
+pub struct ModelFlags {
     /// A model file; several give the mean of their probabilities [default: the bundled model]
-    #[arg(long = "model", value_name = "MODEL", help_heading = "Model")]
-    pub models: Vec<PathBuf>,
-
-    #[command(flatten)]
-    pub organism: OrganismFlags,
-
-    #[command(flatten)]
-    taxonomy: TaxonomyFlags,
-
-    /// Predict even for an organism that the model cannot vouch for
-    #[arg(long, help_heading = "Organism")]
-    extrapolate: bool,
+    #[arg(id = "models", long = "model", value_name = "MODEL", help_heading = "Model")]
+    pub paths: Vec<PathBuf>,
 
     /// Where to predict; cuda needs the CUDA build of ONNX Runtime
     #[arg(long, value_enum, default_value = "cpu", help_heading = "Computing")]
@@ -227,7 +217,7 @@ pub struct PredictorFlags {
     instructions: Option<String>,
 }
 
-impl PredictorFlags {
+impl ModelFlags {
     pub fn ensemble(&self) -> Result<Ensemble> {
         let device = match self.device {
             DeviceName::Cpu => Device::Cpu,
@@ -239,11 +229,30 @@ impl PredictorFlags {
             EngineName::Candle => EngineKind::Candle,
         });
         Ensemble::new(
-            Model::open_all(&self.models)?,
+            Model::open_all(&self.paths)?,
             &EngineChoice { device, kind, int8: self.int8, instructions: self.instructions.clone() },
         )
     }
+}
 
+/// The same, with what to ask of them.
+#[derive(Args)]
+pub struct PredictorFlags {
+    #[command(flatten)]
+    pub models: ModelFlags,
+
+    #[command(flatten)]
+    pub organism: OrganismFlags,
+
+    #[command(flatten)]
+    taxonomy: TaxonomyFlags,
+
+    /// Predict even for an organism that the model cannot vouch for
+    #[arg(long, help_heading = "Organism")]
+    extrapolate: bool,
+}
+
+impl PredictorFlags {
     pub fn query(&self) -> Result<Query> {
         let (species, modification) = (self.organism.species.clone(), self.organism.modification);
         Ok(Query { species, modification, extrapolate: self.extrapolate, taxonomy: self.taxonomy.taxonomy()? })

@@ -2,6 +2,7 @@
 
 pub mod explaining;
 pub mod flags;
+mod generate;
 #[cfg(feature = "train")]
 pub mod network;
 #[cfg(feature = "train")]
@@ -21,7 +22,15 @@ pub use mimalloc::MiMalloc as Allocator;
 /// Parses the arguments, runs `tool`, and turns its result into a status: 0 done, 1 bad input, 2 bad usage.
 pub fn run<Arguments: clap::Parser>(tool: impl FnOnce(Arguments) -> anyhow::Result<()>) -> ExitCode {
     configure_libraries();
-    match tool(Arguments::parse()) {
+    let mut command = generate::with_flag(Arguments::command());
+    let done = match generate::prefix() {
+        Some(prefix) => generate::install(command, prefix.as_ref()),
+        None => tool(
+            Arguments::from_arg_matches(&command.get_matches_mut())
+                .unwrap_or_else(|error| error.format(&mut command).exit()),
+        ),
+    };
+    match done {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {

@@ -38,7 +38,7 @@ impl<'a> Site<'a> {
             contig,
             position: whole_number(start)? as usize,
             modification: Modification::named(modification)?,
-            strand: [Strand::Forward, Strand::Reverse].into_iter().find(|own| [own.symbol()] == strand)?,
+            strand: Strand::named(strand)?,
             probability: Probability::nearest(number(probability).filter(|value| (0.0..=1.0).contains(value))?),
         })
     }

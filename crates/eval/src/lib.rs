@@ -6,6 +6,7 @@ pub mod calibration;
 pub mod compare;
 pub mod cross;
 pub mod metrics;
+pub mod multiqc;
 pub mod plots;
 pub mod score;
 pub mod split;

@@ -3,8 +3,10 @@
 use std::io::Write;
 
 use anyhow::Result;
+use methyra_infer::Predictor;
 use methyra_infer::rows::Group;
 use methyra_plot::{Figure, HeatMap};
+use methyra_seq::Probability;
 use methyra_seq::base;
 use methyra_seq::output::Output;
 use methyra_seq::table::{Column, Format, Kind, MODIFICATION, SPECIES};
@@ -46,17 +48,19 @@ pub const EACH: Format = Format {
 /// A position, and the base that is put there.
 type Key = (usize, u8);
 
-fn substitute(group: &Group, mut each: Option<&mut Each>) -> Result<Vec<(Key, Mean)>> {
-    let (length, mut batch) = (group.predictor.window(), Batch::default());
-    let mut means = vec![[Mean::default(); 4]; length];
+/// Gives `visit` each window's index, its probability, and for each position the change if A, C, G or T is put there.
+pub fn changes(
+    predictor: &Predictor,
+    windows: &[&[u8]],
+    mut visit: impl FnMut(usize, Probability, &[[f64; 4]]) -> Result<()>,
+) -> Result<()> {
+    let (length, mut batch) = (predictor.window(), Batch::default());
     // A few windows at a time keep their mutants in the processor's cache.
-    let step = (8192 / (3 * length)).max(1);
-    for first in (0..group.rows.len()).step_by(step) {
-        let windows = (first..group.rows.len().min(first + step))
-            .map(|index| (group.rows[index], group.batch.window(index, length)));
+    let (step, mut changes) = ((8192 / (3 * length)).max(1), vec![[0.0; 4]; length]);
+    for (first, windows) in (0..).step_by(step).zip(windows.chunks(step)) {
         batch.bases.clear();
         batch.middles.clear();
-        for (_, window) in windows.clone() {
+        for window in windows {
             batch.push(window);
             for (position, shift) in (0..length).flat_map(|position| (1..4).map(move |shift| (position, shift))) {
                 let at = batch.bases.len() + position;
@@ -64,27 +68,39 @@ fn substitute(group: &Group, mut each: Option<&mut Each>) -> Result<Vec<(Key, Me
                 batch.bases[at] = (window[position] + shift) % 4;
             }
         }
-        let probabilities = group.predictor.probabilities(&batch)?;
-        for ((row, window), own) in windows.zip(probabilities.chunks_exact(1 + 3 * length)) {
-            for (position, (&code, mutants)) in window.iter().zip(own[1..].chunks_exact(3)).enumerate() {
-                let mut changes = [0.0; 4];
+        let probabilities = predictor.probabilities(&batch)?;
+        for ((index, window), own) in (first..).zip(windows).zip(probabilities.chunks_exact(1 + 3 * length)) {
+            for ((changes, &code), mutants) in changes.iter_mut().zip(*window).zip(own[1..].chunks_exact(3)) {
+                *changes = [0.0; 4];
                 for (mutant, new) in mutants.iter().zip(usize::from(code) + 1..) {
                     changes[new % 4] = (f64::from(mutant.millionths()) - f64::from(own[0].millionths())) * 1e-6;
-                    means[position][new % 4].add(changes[new % 4]);
-                }
-                if let Some(Each { ids, texts }) = &mut each {
-                    let text = &mut texts[row];
-                    text.extend_from_slice(&ids[row]);
-                    write!(text, "\t{position}\t{}\t{}", base::letter(code) as char, own[0])?;
-                    for change in changes {
-                        text.extend_from_slice(if change < 0.0 { b"\t-" } else { b"\t" });
-                        text.extend_from_slice(&methyra_seq::Probability::nearest(change.abs()).digits());
-                    }
-                    text.push(b'\n');
                 }
             }
+            visit(index, own[0], &changes)?;
         }
     }
+    Ok(())
+}
+
+fn substitute(group: &Group, mut each: Option<&mut Each>) -> Result<Vec<(Key, Mean)>> {
+    let length = group.predictor.window();
+    let windows: Vec<_> = (0..group.rows.len()).map(|index| group.batch.window(index, length)).collect();
+    let mut means = vec![[Mean::default(); 4]; length];
+    changes(&group.predictor, &windows, |index, probability, changes| {
+        for (position, (&code, changes)) in windows[index].iter().zip(changes).enumerate() {
+            (1..4).map(|shift| usize::from(code + shift) % 4).for_each(|new| means[position][new].add(changes[new]));
+            let Some(Each { ids, texts }) = &mut each else { continue };
+            let text = &mut texts[group.rows[index]];
+            text.extend_from_slice(&ids[group.rows[index]]);
+            write!(text, "\t{position}\t{}\t{probability}", base::letter(code) as char)?;
+            for &change in changes {
+                text.extend_from_slice(if change < 0.0 { b"\t-" } else { b"\t" });
+                text.extend_from_slice(&Probability::nearest(change.abs()).digits());
+            }
+            text.push(b'\n');
+        }
+        Ok(())
+    })?;
     let keyed = means
         .into_iter()
         .enumerate()

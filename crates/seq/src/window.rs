@@ -126,6 +126,10 @@ pub enum Strand {
 }
 
 impl Strand {
+    pub fn named(symbol: &[u8]) -> Option<Self> {
+        [Self::Forward, Self::Reverse].into_iter().find(|own| [own.symbol()] == symbol)
+    }
+
     pub fn symbol(self) -> u8 {
         if self == Self::Forward { b'+' } else { b'-' }
     }

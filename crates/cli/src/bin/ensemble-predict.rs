@@ -104,9 +104,9 @@ fn predict(arguments: Arguments) -> Result<()> {
         arguments;
     let others =
         arguments.bedgraph.iter().chain(&arguments.bigwig).chain(&arguments.vectors).chain(&arguments.summary.summary);
-    let mut output = arguments.output.open(input.iter().chain(&predictor.models), others)?;
+    let mut output = arguments.output.open(input.iter().chain(&predictor.models.paths), others)?;
     let Some(input) = &input else {
-        let models = Model::open_all(&predictor.models)?;
+        let models = Model::open_all(&predictor.models.paths)?;
         models.iter().for_each(|model| console::note(describe::line(model)));
         output.write(describe::table(&models))?;
         return Output::finish([output]);
@@ -131,7 +131,7 @@ fn predict(arguments: Arguments) -> Result<()> {
     let mut tracks = Tracks::create(&arguments.bedgraph, &arguments.bigwig)?;
     let summary = arguments
         .summary
-        .around(|| request.answer(&predictor.ensemble()?, &predictor.query()?, &mut output, &mut tracks))?;
+        .around(|| request.answer(&predictor.models.ensemble()?, &predictor.query()?, &mut output, &mut tracks))?;
     Output::finish([output].into_iter().chain(summary).chain(vectors).chain(tracks.finish(threads)?))
 }
 

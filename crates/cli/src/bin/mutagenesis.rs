@@ -77,10 +77,10 @@ fn mutate(arguments: Arguments) -> Result<()> {
         let Arguments { windows, predictor, output, threads, .. } = &arguments;
         return arguments.table.run(&windows.clone().unwrap_or_default(), predictor, output, threads, mutagenesis::run);
     };
-    let inputs = [vcf, genome].into_iter().chain(&arguments.contig_map).chain(&arguments.predictor.models);
+    let inputs = [vcf, genome].into_iter().chain(&arguments.contig_map).chain(&arguments.predictor.models.paths);
     let mut output = arguments.output.open(inputs, &arguments.summary.summary)?;
     let summary = arguments.summary.around(|| {
-        let ensemble = arguments.predictor.ensemble()?;
+        let ensemble = arguments.predictor.models.ensemble()?;
         let predictor = &ensemble.predictor(&arguments.predictor.query()?, None, None)?;
         ensemble.explain(predictor);
         let variants = Rereadable::new(vcf)?;

@@ -31,7 +31,7 @@ struct Arguments {
 
     /// Report motifs in which at least this share of the sites is modified
     #[arg(long, value_name = "SHARE", value_parser = probability, default_value_t = 0.1)]
-    min_fraction: f64,
+    min_modified: f64,
 
     #[command(flatten)]
     predictor: PredictorFlags,
@@ -64,7 +64,7 @@ const EXAMPLES: &str = "Examples:
 impl Arguments {
     fn called(&self, sites: impl FnOnce(Caller) -> Result<Vec<Sites>>) -> Result<Vec<Sites>> {
         console::note("the motifs are those of the model's calls");
-        let (ensemble, query) = (&self.predictor.ensemble()?, &self.predictor.query()?);
+        let (ensemble, query) = (&self.predictor.models.ensemble()?, &self.predictor.query()?);
         let threshold = self.threshold.map(Probability::at_least);
         sites(Caller { ensemble, query, threshold, seed: self.seed.seed, threads: self.threads.count() })
     }
@@ -76,7 +76,7 @@ impl Arguments {
             return self.called(|caller| caller.scan(input, Extent::default()));
         }
         let reader = Reader::windows(input)?;
-        if !self.predictor.models.is_empty() || reader.header.find(&LABEL)?.is_none() {
+        if !self.predictor.models.paths.is_empty() || reader.header.find(&LABEL)?.is_none() {
             return self.called(|caller| caller.table(reader));
         }
         methyra::only_with("--model", [("--threshold", self.threshold.is_some())])?;
@@ -87,8 +87,9 @@ impl Arguments {
 
 fn search(arguments: Arguments) -> Result<()> {
     let (meme, plot) = (&arguments.meme, &arguments.plot.plot);
-    let mut output =
-        arguments.output.open(arguments.input.iter().chain(&arguments.predictor.models), meme.iter().chain(plot))?;
+    let mut output = arguments
+        .output
+        .open(arguments.input.iter().chain(&arguments.predictor.models.paths), meme.iter().chain(plot))?;
     let (mut meme, mut plot) = (Output::optional(meme.as_deref())?, Output::optional(plot.as_deref())?);
     let sites = arguments.sites()?;
     if sites.iter().all(|sites| sites.seen == [0, 0]) {
@@ -97,7 +98,7 @@ fn search(arguments: Arguments) -> Result<()> {
             "give windows with the modified base in the middle",
         ));
     }
-    let find = |sites| motifs::find(sites, arguments.min_fraction, arguments.threads.count());
+    let find = |sites| motifs::find(sites, arguments.min_modified, arguments.threads.count());
     let found = sites.into_iter().map(find).collect::<Result<Vec<_>>>()?;
     output.write(motifs::table(&found))?;
     meme.iter_mut().try_for_each(|file| file.write(motifs::meme(&found)?))?;

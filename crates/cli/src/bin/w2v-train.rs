@@ -36,11 +36,11 @@ struct Arguments {
     dimensions: usize,
 
     /// The most words on either side that count as context
-    #[arg(long, value_name = "N", value_parser = count::<1000>, default_value_t = 5)]
+    #[arg(long = "context", value_name = "N", value_parser = count::<1000>, default_value_t = 5)]
     window: usize,
 
     /// Wrong words drawn for each right one
-    #[arg(long, value_name = "N", value_parser = count::<1000>, default_value_t = 5)]
+    #[arg(long = "noise-words", value_name = "N", value_parser = count::<1000>, default_value_t = 5)]
     negatives: usize,
 
     /// Leave out words that come less often

@@ -100,7 +100,7 @@ impl Runner<'_> {
             return Ok(predictions);
         }
         let unusable =
-            |error| fault(format!("cannot work in {}: {error}", self.folder.display()), "give another --directory");
+            |error| fault(format!("cannot work in {}: {error}", self.folder.display()), "give another --work");
         let scratch = fs::create_dir_all(self.folder)
             .and_then(|()| tempfile::Builder::new().prefix("trial-").tempdir_in(self.folder))
             .map_err(unusable)?;

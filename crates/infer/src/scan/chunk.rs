@@ -30,6 +30,8 @@ impl Default for Extent {
 
 /// A stretch of one contig.
 pub struct Piece {
+    /// The number of the contig in the input, from 0.
+    pub record: usize,
     /// Where in [`Chunk::names`] the contig's name is.
     pub name: Range<usize>,
     /// The length of the whole contig.
@@ -61,7 +63,8 @@ impl Extent {
     pub fn cut(&self, mut reader: Reader, flank: usize, submit: &mut dyn FnMut(Chunk) -> Result<()>) -> Result<()> {
         let (mut selection, mut chunk, mut passed) = (Selection::new(&self.regions), Chunk::default(), 0);
         let mut names = Names::default();
-        while let Some(record) = reader.read()? {
+        for number in 0.. {
+            let Some(record) = reader.read()? else { break };
             names.check(&record);
             let length = record.length();
             let mut contig = Flanked::new(&record, length, flank, self.circular)?;
@@ -76,7 +79,13 @@ impl Extent {
                     chunk.bases.extend_from_slice(contig.stretch(start, count + 2 * flank)?);
                     chunk.names.extend_from_slice(record.name());
                     let (name, span) = (name..chunk.names.len(), first..first + count);
-                    chunk.pieces.push(Piece { name, contig_length: length as u64, start: start as u64, span });
+                    chunk.pieces.push(Piece {
+                        record: number,
+                        name,
+                        contig_length: length as u64,
+                        start: start as u64,
+                        span,
+                    });
                     start += count;
                     if chunk.bases.len() >= self.chunk_size {
                         submit(std::mem::take(&mut chunk))?;

@@ -31,14 +31,19 @@ pub enum Keep {
 /// The sites that one job reports, in order.
 pub struct Found {
     names: Vec<u8>,
-    /// Each contig's name and length, and its sites.
-    runs: Vec<(Range<usize>, u64, Vec<Site>)>,
+    /// Each contig's number, name and length, and its sites.
+    runs: Vec<(usize, Range<usize>, u64, Vec<Site>)>,
 }
 
 impl Found {
     /// The name, the length and the sites of each contig.
     pub fn contigs(&self) -> impl Iterator<Item = (&[u8], u64, &[Site])> {
-        self.runs.iter().map(|(name, length, sites)| (&self.names[name.clone()], *length, &sites[..]))
+        self.runs.iter().map(|(_, name, length, sites)| (&self.names[name.clone()], *length, &sites[..]))
+    }
+
+    /// The number of each of those contigs in the input, from 0.
+    pub fn records(&self) -> impl Iterator<Item = usize> {
+        self.runs.iter().map(|(record, ..)| *record)
     }
 
     fn count(&self) -> u64 {
@@ -145,7 +150,7 @@ impl Scan<'_> {
                 let start = |at: usize| piece.start + (at - piece.span.start) as u64;
                 let sites =
                     within.map(|((at, strand), probability)| Site { start: start(at), strand, probability }).collect();
-                runs.push((piece.name, piece.contig_length, sites));
+                runs.push((piece.record, piece.name, piece.contig_length, sites));
             }
             Ok((render(Found { names: chunk.names, runs })?, probabilities.len() as u64, candidates.skipped))
         };

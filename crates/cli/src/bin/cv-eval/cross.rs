@@ -72,7 +72,7 @@ impl Split {
 )]
 pub struct Run {
     /// Where finished folds are kept, so that a killed run resumes [default: OUTPUT.work, removed at the end]
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long = "work", value_name = "FOLDER")]
     directory: Option<PathBuf>,
 
     #[command(flatten)]

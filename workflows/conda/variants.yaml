@@ -1,0 +1,9 @@
+# What Bioconda's own pinning gives the recipe. glibc 2.17 is that of the oldest clusters in use.
+c_stdlib:
+  - if: linux
+    then: sysroot
+    else: macosx_deployment_target
+c_stdlib_version:
+  - if: linux
+    then: "2.17"
+    else: "11.0"

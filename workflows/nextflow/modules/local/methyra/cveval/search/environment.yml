@@ -1,0 +1,4 @@
+channels:
+  - conda-forge
+dependencies:
+  - methyra=0.1.0

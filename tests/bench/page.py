@@ -10,7 +10,8 @@ from playwright.sync_api import sync_playwright
 
 WATCH = """
 window.pauses = [0];
-new PerformanceObserver(list => pauses.push(...list.getEntries().map(task => task.duration))).observe({type: "longtask"})
+const note = list => pauses.push(...list.getEntries().map(task => task.duration));
+new PerformanceObserver(note).observe({type: "longtask"})
 """
 
 

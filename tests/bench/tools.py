@@ -13,7 +13,9 @@ from measure import Bench
 
 YEAST = "--species S.cerevisiae --modification 6mA"
 # Calibration on background takes the same time whatever the table holds.
-TRAIN = "--background-sites 100 --validation 0.1 -t 1"
+TRAIN = "--background-sites 100 --validation 0.1 --max-per-epoch 999999 -t 1"
+# An organism without a lineage has one fallback to calibrate, and not four.
+NAMELESS = f"{TRAIN} --species X"
 SENTENCES = "-k 3 --taxonomy --template compact"
 
 
@@ -67,28 +69,28 @@ CASES = [
     Case(
         "cnn-train, scanner, 5 epochs (rows)",
         20_000,
-        f"cnn-train <windows> --epochs 5 --max-per-epoch 999999 {TRAIN}",
+        f"cnn-train <windows> --epochs 5 {TRAIN}",
         trains("scanner", 256),
         4.5,
     ),
     Case(
         "cnn-train, residual, 2 epochs",
         6400,
-        f"cnn-train <windows> --architecture residual --epochs 2 --max-per-epoch 99999 --species X {TRAIN}",
+        f"cnn-train <windows> --architecture residual --epochs 2 {NAMELESS}",
         trains("residual", 256),
         1.8,
     ),
     Case(
         "cnn-train, 4mcnlp, 2 epochs",
         6400,
-        f"cnn-train <windows> --architecture 4mcnlp --embeddings <vectors:100000> --epochs 2 --max-per-epoch 99999 --species X {TRAIN}",
+        f"cnn-train <windows> --architecture 4mcnlp --embeddings <vectors:100000> --epochs 2 {NAMELESS}",
         trains("4mcnlp", 32),
         1.8,
     ),
     Case(
         "cnn-train --teacher, 2 epochs",
         20_000,
-        f"cnn-train <windows> --teacher bundled --epochs 2 --max-per-epoch 999999 {TRAIN}",
+        f"cnn-train <windows> --teacher bundled --epochs 2 {TRAIN}",
     ),
     Case("cnn-train, 500 species, 1 epoch", 20_000, "cnn-train <mixed> --epochs 1 -t 1"),
     Case(
@@ -101,7 +103,7 @@ CASES = [
         Case(
             f"lm-finetune, small {family}, 1 epoch (rows)",
             6400,
-            f"lm-finetune <windows> --from <{family}:6400> --epochs 1 --max-per-epoch 99999 --species X {TRAIN}",
+            f"lm-finetune <windows> --from <{family}:6400> --epochs 1 {NAMELESS}",
             with_folder(family, fine_tunes),
             0.9,
         )

@@ -170,10 +170,18 @@ fn metrics(sample: &str, input: Input) -> Result<Value> {
         } else {
             plain(&format!("{sample}: {modification} in {species}"))
         };
-        let cells = SHOWN.iter().zip(&places).filter_map(|((key, ..), &place)| {
-            Some((key.to_string(), methyra_seq::fields::number(row.value(Some(place))?)?.into()))
-        });
-        rows.insert(name, Value::Object(cells.collect()));
+        let mut cells = Map::new();
+        for ((key, ..), &place) in SHOWN.iter().zip(&places) {
+            let value = if *key == "n" {
+                row.whole_number(Some(place))?.map(Value::from)
+            } else {
+                row.fraction(Some(place))?.map(Value::from)
+            };
+            cells.extend(value.map(|value| (key.to_string(), value)));
+        }
+        if !cells.is_empty() {
+            rows.insert(name, cells.into());
+        }
         Ok(())
     })?;
     if rows.len() == 2 {

@@ -19,23 +19,14 @@ pub fn assign(data: &Labelled, shares: &[f64], random: &mut Random) -> Vec<Optio
     let size = block_size(data);
     let block = |locus: Locus, position: u64| (locus.contig, position / size);
     let mut groups = Groups((0..data.len()).collect());
-    let (mut first_in_block, mut kmers) = (BTreeMap::new(), Vec::new());
-    let has_unplaced = data.examples.iter().any(|example| example.locus.is_none());
-    let k = SHARED_KMER.min(data.window);
+    let mut first_in_block = BTreeMap::new();
     for (index, example) in data.examples.iter().enumerate() {
         if let Some(locus) = example.locus {
             groups.join(index, *first_in_block.entry(block(locus, locus.start)).or_insert(index));
         }
-        if has_unplaced {
-            kmers.extend(base::canonical_kmers(data.bases(index), k).map(|kmer| (kmer, index as u32)));
-        }
     }
-    kmers.sort_unstable_by_key(|(kmer, _)| *kmer);
-    for sharing in kmers.chunk_by(|a, b| a.0 == b.0).filter(|sharing| sharing.len() > 1) {
-        let rows = sharing.iter().map(|(_, index)| *index as usize);
-        if let Some(unplaced) = rows.clone().find(|&index| data.examples[index].locus.is_none()) {
-            rows.for_each(|index| groups.join(index, unplaced));
-        }
+    if data.examples.iter().any(|example| example.locus.is_none()) {
+        join_by_kmers(data, &mut groups);
     }
 
     let parts = deal(data, groups.members(), shares, random);
@@ -48,6 +39,30 @@ pub fn assign(data: &Labelled, shares: &[f64], random: &mut Random) -> Vec<Optio
     };
     let kept = |index: usize| !data.examples[index].locus.is_some_and(|locus| crosses(index, locus));
     (0..data.len()).map(|index| kept(index).then_some(parts[index])).collect()
+}
+
+/// Joins the rows that share a k-mer with a row that has no coordinates.
+fn join_by_kmers(data: &Labelled, groups: &mut Groups) {
+    // Buckets of a fixed size are sorted within the processor's cache, however large the table is.
+    const BUCKET: usize = 1 << 15;
+    let k = SHARED_KMER.min(data.window);
+    let count = (data.len() * (data.window + 1 - k)).div_ceil(BUCKET);
+    let mut buckets: Vec<_> = (0..count).map(|_| Vec::with_capacity(BUCKET + BUCKET / 16)).collect();
+    for index in 0..data.len() {
+        for kmer in base::canonical_kmers(data.bases(index), k) {
+            let bucket = ((kmer.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * count as u64) >> 32;
+            buckets[bucket as usize].push(([kmer as u32, (kmer >> 32) as u32], index as u32));
+        }
+    }
+    for mut kmers in buckets {
+        kmers.sort_unstable_by_key(|([low, high], _)| u64::from(*high) << 32 | u64::from(*low));
+        for sharing in kmers.chunk_by(|a, b| a.0 == b.0).filter(|sharing| sharing.len() > 1) {
+            let rows = sharing.iter().map(|(_, index)| *index as usize);
+            if let Some(unplaced) = rows.clone().find(|&index| data.examples[index].locus.is_none()) {
+                rows.for_each(|index| groups.join(index, unplaced));
+            }
+        }
+    }
 }
 
 /// The examples in part `part`, and those in the other parts.

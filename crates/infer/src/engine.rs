@@ -1,6 +1,6 @@
 //! One model, ready to score windows on the engine that suits it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 use methyra_model::Model;
@@ -65,7 +65,7 @@ impl EngineChoice {
 
 enum Backend {
     /// Each target is folded when it is first used.
-    Native { instructions: Instructions, folded: Vec<OnceLock<Result<Folded, String>>> },
+    Native { instructions: Instructions, folded: Vec<Mutex<Option<Arc<Folded>>>> },
     /// A graph for each output, built when it is first wanted.
     Onnx(Box<[OnceLock<Result<onnx::Graph, String>>; 3]>, Device),
     #[cfg(feature = "candle")]
@@ -90,7 +90,7 @@ impl Engine {
         let backend = match choice.kind_for(&model)? {
             EngineKind::Native => Backend::Native {
                 instructions: Instructions::choose(choice.instructions.as_deref())?,
-                folded: model.manifest.targets.iter().map(|_| OnceLock::new()).collect(),
+                folded: model.manifest.targets.iter().map(|_| Mutex::default()).collect(),
             },
             EngineKind::Onnx => {
                 let logits = onnx::Graph::new(model.encode_for(Wanted::Logit, choice.int8)?, choice.device)?;
@@ -180,20 +180,25 @@ impl Engine {
         self.in_full_batches(batch, target, run, visit)
     }
 
+    /// Frees the tables of a target, which take over a megabyte, until it is next used.
+    pub fn forget(&self, target: usize) {
+        if let Backend::Native { folded, .. } = &self.backend {
+            *folded[target].lock().unwrap_or_else(PoisonError::into_inner) = None;
+        }
+    }
+
     /// The uncalibrated logit of each window, for the target with this index.
     pub fn logits(&self, batch: &Batch, target: usize) -> Result<Vec<f32>> {
         let (manifest, weights) = (&self.model.manifest, &self.model.weights);
         if let (Backend::Native { instructions, folded }, false) = (&self.backend, batch.is_empty()) {
             let own = &manifest.targets[target];
-            let fold = || {
-                Folded::new(manifest.network(), weights, &own.conditions, &own.int8_scales)
-                    .map_err(|error| error.to_string())
+            let tables = match &mut *folded[target].lock().unwrap_or_else(PoisonError::into_inner) {
+                Some(tables) => tables.clone(),
+                none => none
+                    .insert(Folded::new(manifest.network(), weights, &own.conditions, &own.int8_scales)?.into())
+                    .clone(),
             };
-            return Ok(folded[target]
-                .get_or_init(fold)
-                .as_ref()
-                .map_err(|message| anyhow!("{message}"))?
-                .logits(batch, *instructions));
+            return Ok(tables.logits(batch, *instructions));
         }
         let mut logits = vec![0.0; batch.len()];
         self.outputs(batch, target, Wanted::Logit, |index, values| logits[index] = values[0]).map(|()| logits)

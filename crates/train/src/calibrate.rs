@@ -97,6 +97,7 @@ impl Calibrator<'_> {
         for (engine, examples) in self.held_out {
             let own = examples.iter().copied().filter(|&index| members.contains(&self.data.examples[index].organism));
             logits.extend(self.logits(engine, own, target)?);
+            engine.forget(target);
         }
         let stated: Option<Vec<f64>> =
             members.iter().map(|&organism| self.data.organisms[organism].prevalence).collect();
@@ -178,6 +179,7 @@ impl Calibrator<'_> {
             least = least.max(passing_at_most((expected - 3.0 * expected.sqrt()) as usize, &sample));
             backgrounds.push(sample);
         }
+        self.engine.forget(target);
         let rate = |sample: &Vec<Probability>| {
             sample.iter().filter(|&&p| p >= least).count() as f64 / sample.len().max(1) as f64
         };

@@ -17,6 +17,9 @@ use crate::plan::Plan;
 use crate::sampler::Sampler;
 use crate::{Recipe, Tuning};
 
+/// Half the usual, since there is a scanner for every species.
+const EPOCHS: usize = 15;
+
 /// A species that was left out, the target that predicted it, and the probabilities that its windows got.
 #[derive(Clone)]
 pub struct Trial {
@@ -34,7 +37,7 @@ pub fn trials(
     random: &mut Random,
 ) -> Result<Vec<Vec<Trial>>> {
     let (data, architecture) = (syllabus.data, Architecture::Scanner(Scanner::default()));
-    let recipe = &Recipe::new(&Tuning::default(), data, &architecture, None);
+    let recipe = &Recipe::new(&Tuning { epochs: Some(EPOCHS), ..Tuning::default() }, data, &architecture, None);
     let manifest = &Manifest {
         tokenizer: architecture.tokenizer().unwrap_or(manifest.tokenizer.clone()),
         architecture,

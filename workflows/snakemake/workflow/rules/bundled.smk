@@ -11,6 +11,8 @@ TEACHERS = {
     "wide-1": (45, f"{WIDE} {WHOLE} --seed 3"),
     "wide-2": (45, f"{WIDE} {WHOLE} --seed 4"),
 }
+# The transformer is the weakest and the slowest, and labels half as many windows as each of the others.
+VOICES = [*TEACHERS, *TEACHERS, "distilbert"]
 
 
 rule teacher:
@@ -72,7 +74,7 @@ rule teacher_corpus:
 rule bundled:
     input:
         tables=TABLES,
-        teachers=collect("results/bundled/{teacher}.onnx", teacher=[*TEACHERS, "distilbert"]),
+        teachers=collect("results/bundled/{teacher}.onnx", teacher=VOICES),
         genome=DATA / "genomes/s-cerevisiae.fa.gz",
     output:
         model="results/bundled/bundled.onnx",
@@ -82,7 +84,7 @@ rule bundled:
     params:
         teachers=flagged("--teacher", "teachers"),
         genome=lambda wildcards, input: f"--background=S.cerevisiae={input.genome}",
-        flags=schedule(60, "--channels 64"),
+        flags=schedule(80, "--channels 96 --max-per-epoch 70000"),
     threads: 1
     resources:
         mem_mb=2000,

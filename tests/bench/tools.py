@@ -59,6 +59,12 @@ CASES = [
     Case("table (rows)", 1_000_000, "ensemble-predict <windows> -t 1", predicts("scanner")),
     Case("table, 500 species", 100_000, "ensemble-predict <mixed> -t 1"),
     Case("table, residual", 10_000, "ensemble-predict <windows> --model <residual:6400> -t 1", predicts("residual")),
+    Case(
+        "table, residual on candle",
+        10_000,
+        "ensemble-predict <windows> --model <residual:6400> --engine candle -t 1",
+        predicts("residual"),
+    ),
     Case("table, 4mcnlp", 20_000, "ensemble-predict <windows> --model <4mcnlp:6400> -t 1", predicts("4mcnlp")),
     Case(
         "table, small BERT",
@@ -162,7 +168,8 @@ MADE = {
 
 class Files:
     def __init__(self, bench: Bench) -> None:
-        self.bench, self.path = bench, cache(self.make)
+        self.bench = bench
+        self.path: Callable[[str, int], Path] = cache(self.make)
 
     def words(self, command: str, size: int) -> list[str]:
         return re.sub(r"<([\w-]+):?(\d*)>", lambda kind: self.path(kind[1], int(kind[2] or size)).name, command).split()

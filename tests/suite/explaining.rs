@@ -31,7 +31,9 @@ fn both_methods_point_at_a_planted_motif_for_every_architecture() {
             "{models}: {saliency}"
         );
         let kmers = folder.out(&format!("saliency in.tsv --positives --by kmer {models}"));
-        assert!("AGGCT".contains(column(&kmers, "kmer")[0]), "{models}: {kmers}");
+        // A 4-mer may reach one base past the motif.
+        let top = column(&kmers, "kmer")[0];
+        assert!(["AGG", "GGC", "GCT"].iter().any(|part| top.contains(part)), "{models}: {top}");
         assert_conforms(&changes, &["mutagenesis"]);
         assert_conforms(&saliency, &["saliency"]);
     }

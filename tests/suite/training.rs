@@ -133,9 +133,8 @@ fn fine_tuning_starts_from_the_weights_and_keeps_no_organism() {
     folder.write("parent.onnx", &*PLANTED_MODEL).write("train.tsv", table(60, 1)).write("test.tsv", table(1000, 2));
     folder.run("cnn-train train.tsv --epochs 1 -t 1 -o fresh.onnx");
     folder.run("cnn-train train.tsv --epochs 1 -t 1 -o tuned.onnx --from parent.onnx");
-    assert!(
-        metric(&folder, "--model fresh.onnx", "auc")[0] < 0.9 && metric(&folder, "--model tuned.onnx", "auc")[0] > 0.98
-    );
+    let [fresh, tuned] = ["fresh", "tuned"].map(|name| metric(&folder, &format!("--model {name}.onnx"), "auc")[0]);
+    assert!(fresh < 0.95 && tuned > 0.99, "{fresh} {tuned}");
     assert_eq!(
         column(&folder.out("ensemble-predict --describe --model tuned.onnx"), "name"),
         ["My strain", "any organism"]

@@ -31,6 +31,13 @@ fn the_seed_and_the_threads_fix_the_vectors() {
 }
 
 #[test]
+fn vectors_too_wide_for_any_network_are_refused_before_their_table_is_made() {
+    let folder = Folder::new();
+    folder.write("in.tsv", planted(20, 1)).write("v.txt", "ACGTACGT".to_owned() + &" 1".repeat(1_000_000));
+    folder.fails("cnn-train in.tsv --architecture 4mcnlp --embeddings v.txt -o m.onnx", 1, &["1000000 values"]);
+}
+
+#[test]
 fn vectors_are_checked_and_every_setting_of_the_paper_can_be_given() {
     let folder = Folder::new();
     let train = |flags: &str| format!("cnn-train in.tsv --architecture 4mcnlp --epochs 1 -o m.onnx {flags}");

@@ -15,7 +15,7 @@ def test_the_package_finds_onnx_runtime_by_itself(project, root):
     recipe = yaml.safe_load((root / "workflows/conda/recipe.yaml").read_text())
     built = Path(shutil.which("ensemble-predict")).parent
     tools = shlex.join(str(built / path.stem) for path in (root / "crates/cli/src/bin").iterdir())
-    copy = ['mkdir -p "$PREFIX/bin"', f'cp {tools} "$PREFIX/bin"', "echo none > THIRDPARTY.yml"]
+    copy = ['mkdir -p "$PREFIX/bin"', f'cp {tools} "$PREFIX/bin"', "echo none > THIRDPARTY.txt"]
     recipe["build"]["script"] = copy + [line for line in recipe["build"]["script"] if not line.startswith("cargo")]
     recipe["source"]["path"] = str(root)
     del recipe["requirements"]["build"]

@@ -12,7 +12,8 @@ build:
   number: 0
   skip: win
   script:
-    - cargo-bundle-licenses --format yaml --output THIRDPARTY.yml
+    # The licences of the crates that are linked in.
+    - cargo vendor --locked --quiet vendor && find vendor -maxdepth 2 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec tail -n +1 {} + > THIRDPARTY.txt
     - cargo install --locked --no-track --path . --root "$PREFIX"
     - for tool in crates/cli/src/bin/*; do "$PREFIX/bin/$(basename "$tool" .rs)" --install-help "$PREFIX"; done
 
@@ -21,7 +22,6 @@ requirements:
     - ${{ compiler('rust') }}
     - ${{ compiler('c') }}
     - ${{ stdlib('c') }}
-    - cargo-bundle-licenses
   run:
     # Loaded at run time from ../lib, so either its CPU or its CUDA build will do.
     - onnxruntime-cpp >=1.22
@@ -46,7 +46,7 @@ about:
   license_family: MIT
   license_file:
     - LICENSE
-    - THIRDPARTY.yml
+    - THIRDPARTY.txt
 
 extra:
   additional-platforms:

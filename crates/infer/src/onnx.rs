@@ -90,6 +90,9 @@ fn open(bytes: &[u8], device: Device) -> Result<Session> {
         // Without `error_on_failure` ort would use the CPU and say nothing. TF32 would cost three digits.
         let cuda = ort::ep::CUDA::default().with_tf32(false).build().error_on_failure();
         builder = builder.with_execution_providers([cuda]).map_err(|error| failed(&error))?;
+    } else {
+        // On a CPU this fused operator takes twice as long as the two that it replaces.
+        builder = builder.with_disabled_optimizers("SkipLayerNormFusion").map_err(|error| failed(&error))?;
     }
     builder.commit_from_memory(bytes).map_err(|error| failed(&error))
 }

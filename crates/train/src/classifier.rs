@@ -22,7 +22,8 @@ use serde::Serialize;
 
 use crate::background::Backgrounds;
 use crate::calibrate::{self, Calibrator, ENOUGH_NEGATIVES};
-use crate::fit::{Epoch, Trainer};
+use crate::course::Epoch;
+use crate::fit::Trainer;
 use crate::perturb::Syllabus;
 use crate::plan::Plan;
 use crate::sampler::Sampler;

@@ -4,6 +4,7 @@ mod background;
 mod calibrate;
 mod checkpoint;
 mod classifier;
+mod course;
 mod fit;
 mod guide;
 mod holdout;

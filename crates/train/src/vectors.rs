@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use methyra_embed::Vectors;
-use methyra_model::architecture::fourmcnlp::{FourMcNlp, LONGEST_KMER, VECTORS};
+use methyra_model::architecture::fourmcnlp::{FourMcNlp, LONGEST_KMER, VECTORS, WIDEST};
 use methyra_model::manifest::Source;
 use methyra_model::{Array, Weights};
 use methyra_seq::error::{fault, quote};
@@ -23,9 +23,12 @@ pub fn table(path: &Path, network: &mut FourMcNlp) -> Result<(Weights, Source)> 
     };
     (network.k, network.dimensions) = (k, vectors.dimensions);
 
-    network.check().map_err(|cause| {
-        fault(format!("{name} has vectors of {} values, and {cause}", vectors.dimensions), "give shorter ones")
-    })?;
+    if vectors.dimensions > WIDEST {
+        return Err(fault(
+            format!("{name} has vectors of {} values", vectors.dimensions),
+            format!("give ones of at most {WIDEST}"),
+        ));
+    }
     let words = 1 << (2 * k);
     let (mut values, mut is_set) = (vec![0.0; (words + 1) * vectors.dimensions], vec![false; words]);
     for (word, vector) in kmers {

@@ -7,7 +7,7 @@ use super::node::{Node, Values, attach, by_lanes, vectorised};
 pub fn conditioned_relu(x: &Tensor, film: &Tensor, channels: usize, mask: Option<Mask>) -> Result<Node> {
     let batch = x.dim(0)?;
     let width = x.elem_count() / batch;
-    if film.dims() != [batch, 2 * channels] || width % channels != 0 {
+    if film.dims() != [batch, 2 * channels] || !width.is_multiple_of(channels) {
         bail!("{channels} channels do not fit the input {:?} and the conditioning {:?}", x.dims(), film.dims())
     }
     let mut y = by_lanes!(channels, forward(&Values::of(x)?, &Values::of(film)?, width, channels));

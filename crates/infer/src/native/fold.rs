@@ -194,7 +194,8 @@ pub fn scales(network: Network, weights: &Weights, conditions: &Conditions) -> R
 
 /// In steps: an error drawn evenly from within ± this has the variance of that of a window's rounded rows together.
 pub fn rounding(window: usize) -> f32 {
-    (((window - K + 1) / 2) as f32).sqrt() / 2.0
+    let tables = (window - WORD) / 2 + 1;
+    (tables as f32).sqrt() / 2.0
 }
 
 impl Folded {

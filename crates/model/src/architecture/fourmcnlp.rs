@@ -19,6 +19,8 @@ use crate::ops::{Activation, Dim, Ops, Taps};
 /// `[4ᵏ + 1, dimensions]`. The last row is zero, and pads the sequence.
 pub const VECTORS: &str = "vectors";
 pub const LONGEST_KMER: usize = 8;
+/// Of a vector, and of every layer.
+pub const WIDEST: usize = 2048;
 /// That of Keras's group norm.
 const EPSILON: f32 = 1e-3;
 
@@ -61,14 +63,14 @@ fn layer<O: Ops>(ops: &mut O, name: &str, shape: [usize; 2], fans: usize, output
 }
 
 impl FourMcNlp {
-    pub fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         ensure!((1..=LONGEST_KMER).contains(&self.k), "k-mers have 1 to {LONGEST_KMER} bases");
         ensure!((1..=16).contains(&self.blocks.len()), "the network has 1 to 16 blocks");
         let sizes =
             self.blocks.iter().flat_map(|block| [block.filters, block.kernel, block.groups, block.pool, block.stride]);
         ensure!(
-            sizes.chain([self.dimensions, self.dense]).all(|size| (1..=2048).contains(&size)),
-            "each size is 1 to 2048"
+            sizes.chain([self.dimensions, self.dense]).all(|size| (1..=WIDEST).contains(&size)),
+            "each size is 1 to {WIDEST}"
         );
         for Block { filters, groups, .. } in &self.blocks {
             ensure!(filters % groups == 0, "{filters} filters do not divide into {groups} groups");

@@ -58,7 +58,14 @@ pub fn table(models: &[Model]) -> Vec<u8> {
 /// One line on the network and its training.
 pub fn line(model: &Model) -> String {
     let (manifest, weights) = (&model.manifest, model.weights.count());
-    let inputs: Vec<&str> = manifest.training.inputs.iter().map(|input| input.name.as_str()).collect();
+    let mut seen = std::collections::HashSet::new();
+    let inputs: Vec<&str> = manifest
+        .training
+        .inputs
+        .iter()
+        .filter(|input| seen.insert(&input.sha256))
+        .map(|input| input.name.as_str())
+        .collect();
     let (architecture, window, seed) = (manifest.architecture.name(), manifest.window, manifest.training.seed);
     format!(
         "{}: {architecture}, {weights} weights, {window}-base windows, seed {seed}, from {}",

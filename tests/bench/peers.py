@@ -15,6 +15,9 @@ from gensim.models import Word2Vec
 from measure import cpu_seconds
 from sklearn import metrics
 
+hf.logging.set_verbosity_error()
+hf.logging.disable_progress_bar()
+
 # A network, and a batch of its inputs of any size.
 Peer = tuple[Any, Callable[[int], list[Any]]]
 

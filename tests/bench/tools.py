@@ -107,16 +107,16 @@ CASES = [
     ),
     *(
         Case(
-            f"lm-finetune, small {family}, 1 epoch (rows)",
+            f"lm-finetune, small {family}, 2 epochs (rows)",
             6400,
-            f"lm-finetune <windows> --from <{family}:6400> --epochs 1 {NAMELESS}",
+            f"lm-finetune <windows> --from <{family}:6400> --epochs 2 {TRAIN}",
             with_folder(family, fine_tunes),
-            0.9,
+            1.8,
         )
         for family in ["bert", "xlnet"]
     ),
     Case("kmerize (bases)", 12_000_000, "kmerize <genome> -k 3"),
-    Case("kmerize --taxonomy (rows)", 250_000, "kmerize <windows> -k 6 --taxonomy"),
+    Case("kmerize --taxonomy (rows)", 250_000, "kmerize <windows> -k 6 --taxonomy -o /dev/null"),
     Case(
         "w2v-train, 5 epochs (bases)",
         2_000_000,

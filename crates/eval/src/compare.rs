@@ -5,7 +5,8 @@ use methyra_seq::error::fault;
 use methyra_seq::table::{self, Column, Format, Kind};
 
 use crate::bootstrap::{Bootstrap, Ranked, interval, spread};
-use crate::score::{self, Figures, Predictions, Scoring, Set, cell};
+use crate::predictions::Predictions;
+use crate::score::{self, Figures, Scoring, Set, cell};
 
 pub const FORMAT: Format = Format {
     name: "comparison",
@@ -34,10 +35,10 @@ pub fn pair(mut first: Predictions, mut second: Predictions) -> Result<[Vec<Set>
             remedy,
         ));
     }
-    for (own, other) in first.rows.iter_mut().zip(&mut second.rows) {
+    for ((own, window), (other, others)) in first.rows.iter_mut().zip(&mut second.rows) {
         if own.probability.is_none() || other.probability.is_none() {
             (own.probability, other.probability) = (None, None);
-        } else if own.label != other.label || own.sequence.zip(other.sequence).is_some_and(|(a, b)| a != b) {
+        } else if own.label != other.label || window.zip(*others).is_some_and(|(a, b)| a != b) {
             return Err(fault(
                 format!(
                     "{} line {} and {} line {} are different windows",

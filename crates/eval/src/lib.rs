@@ -8,5 +8,6 @@ pub mod cross;
 pub mod metrics;
 pub mod multiqc;
 pub mod plots;
+pub mod predictions;
 pub mod score;
 pub mod split;

@@ -1,14 +1,8 @@
-//! The metrics table, from a table of predictions.
-
-use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+//! The metrics table.
 
 use anyhow::Result;
-use methyra_seq::error::fault;
-use methyra_seq::table::{self, Column, Format, Kind, LABEL, MODIFICATION, PROBABILITY, Reader, SEQUENCE, SPECIES};
-use methyra_seq::taxonomy::name;
-use methyra_seq::{Modification, console};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use methyra_seq::Modification;
+use methyra_seq::table::{self, Column, Format, Kind};
 
 use crate::bootstrap::{Bootstrap, Ranked, interval, spread};
 use crate::metrics::Curve;
@@ -50,97 +44,6 @@ pub struct Set {
     pub scores: Vec<(f64, bool)>,
     /// Whether every site has a probability. If not, those that have one were called.
     pub is_ranked: bool,
-}
-
-pub(crate) struct Prediction {
-    pub line: u64,
-    pub probability: Option<f64>,
-    pub label: bool,
-    pub organism: usize,
-    /// A hash of the window, if the table has it.
-    pub sequence: Option<u64>,
-}
-
-pub struct Predictions {
-    pub(crate) file: String,
-    pub(crate) rows: Vec<Prediction>,
-    /// As they are spelt.
-    pub(crate) organisms: Vec<(Option<Modification>, Option<String>)>,
-}
-
-impl Predictions {
-    pub fn read(mut reader: Reader) -> Result<Self> {
-        let header = reader.header.clone();
-        let (probability, label) = (header.require(&PROBABILITY)?, header.require(&LABEL)?);
-        let (modification, species, sequence) =
-            (header.find(&MODIFICATION)?, header.find(&SPECIES)?, header.find(&SEQUENCE)?);
-        let mut all = Self { file: header.file, rows: Vec::new(), organisms: Vec::new() };
-        let (mut index_of, mut key) = (FxHashMap::<Vec<u8>, usize>::default(), Vec::new());
-        reader.for_each(|row| {
-            let probability = row.fraction(Some(probability))?;
-            key.clear();
-            [modification, species]
-                .iter()
-                .for_each(|column| key.extend(row.value(*column).unwrap_or_default().iter().chain(b"\t")));
-            let organism = match index_of.get(&key) {
-                Some(index) => *index,
-                None => {
-                    let species = row.value(species).map(|name| String::from_utf8_lossy(name).into_owned());
-                    all.organisms.push((row.modification(modification)?, species));
-                    *index_of.entry(key.clone()).or_insert(all.organisms.len() - 1)
-                }
-            };
-            let sequence = row.value(sequence).map(|letters| {
-                key.clear();
-                key.extend(letters.iter().map(u8::to_ascii_uppercase));
-                FxBuildHasher.hash_one(&key)
-            });
-            all.rows.push(Prediction {
-                line: row.line,
-                probability,
-                label: probability.is_some() && row.label(label)?,
-                organism,
-                sequence,
-            });
-            Ok(())
-        })?;
-        Ok(all)
-    }
-
-    /// In order of modification and species. Rows without a probability are counted aloud.
-    pub fn sets(self) -> Result<Vec<Set>> {
-        let names = name::unify(
-            &self.organisms.iter().map(|(_, species)| species.clone().unwrap_or_default()).collect::<Vec<_>>(),
-        );
-        let (mut merged, mut unscored) = (BTreeMap::<_, Vec<_>>::new(), 0);
-        let key = |row: &Prediction| {
-            (self.organisms[row.organism].0, self.organisms[row.organism].1.as_ref().map(|_| &names[row.organism]))
-        };
-        for run in self.rows.chunk_by(|a, b| a.organism == b.organism) {
-            unscored += run.iter().filter(|row| row.probability.is_none()).count();
-            merged
-                .entry(key(&run[0]))
-                .or_default()
-                .extend(run.iter().filter_map(|row| Some((row.probability?, row.label))));
-        }
-        if unscored == self.rows.len() {
-            return Err(fault(
-                format!("{} has no row with a probability", self.file),
-                "give the output of ensemble-predict on a labelled table",
-            ));
-        }
-        if unscored > 0 {
-            console::note(format!("{unscored} row(s) of {} have no probability, and are left out", self.file));
-        }
-        let set = |((modification, species), scores): ((_, Option<&String>), Vec<_>)| Set {
-            modification,
-            species: species.cloned(),
-            curve: Curve::new(scores.iter().copied()),
-            scores,
-            is_ranked: true,
-        };
-        Ok(merged.into_iter().filter(|(_, scores)| !scores.is_empty()).map(set).collect())
-    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -29,7 +29,7 @@ pub fn assign(data: &Labelled, shares: &[f64], random: &mut Random) -> Vec<Optio
         join_by_kmers(data, &mut groups);
     }
 
-    let parts = deal(data, groups.members(), shares, random);
+    let parts = deal(data, &groups.members(), shares, random);
     let flank = data.window as u64 / 2;
 
     let crosses = |index: usize, locus: Locus| {
@@ -81,27 +81,35 @@ fn block_size(data: &Labelled) -> u64 {
 }
 
 /// Gives each group, largest first, to the part that most lacks what it holds.
-fn deal(data: &Labelled, mut groups: Vec<Vec<usize>>, shares: &[f64], random: &mut Random) -> Vec<usize> {
+fn deal(data: &Labelled, members: &[(u32, u32)], shares: &[f64], random: &mut Random) -> Vec<usize> {
     let stratum = |index: usize| 2 * data.examples[index].organism + usize::from(data.examples[index].label);
     let mut totals = vec![0.0f64; 2 * data.organisms.len()];
     (0..data.len()).for_each(|index| totals[stratum(index)] += 1.0);
+    let mut groups: Vec<_> = members.chunk_by(|a, b| a.0 == b.0).collect();
     groups.shuffle(random);
     groups.sort_by_key(|group| std::cmp::Reverse(group.len().ilog2()));
 
     let (mut held, mut parts) = (vec![vec![0.0; totals.len()]; shares.len()], vec![0; data.len()]);
-    for group in groups {
-        let mut counts: BTreeMap<usize, f64> = BTreeMap::new();
-        group.iter().for_each(|&index| *counts.entry(stratum(index)).or_default() += 1.0);
+    // Looked up in a loop of their own, so that the processor can wait for many at once.
+    let mut strata: Vec<usize> =
+        groups.iter().flat_map(|group| *group).map(|&(_, index)| stratum(index as usize)).collect();
+    let (mut strata, mut dealt) = (&mut strata[..], Vec::with_capacity(groups.len()));
+    for group in &groups {
+        let own = strata.split_off_mut(..group.len()).unwrap_or_default();
+        own.sort_unstable();
+        let counts = own.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as f64));
         // How full the part would be halfway through taking the group, with rare strata weighing as much as common ones.
         let fullness = |part: &usize| -> f64 {
-            let term = |(&stratum, count): (&usize, &f64)| {
-                count * (held[*part][stratum] + count / 2.0) / totals[stratum].powi(2)
-            };
-            counts.iter().map(term).sum::<f64>() / shares[*part]
+            let term =
+                |(stratum, count): (usize, f64)| count * (held[*part][stratum] + count / 2.0) / totals[stratum].powi(2);
+            counts.clone().map(term).sum::<f64>() / shares[*part]
         };
         let part = (0..shares.len()).min_by(|a, b| fullness(a).total_cmp(&fullness(b))).unwrap_or_default();
-        counts.iter().for_each(|(&stratum, count)| held[part][stratum] += count);
-        group.iter().for_each(|&index| parts[index] = part);
+        counts.for_each(|(stratum, count)| held[part][stratum] += count);
+        dealt.push(part);
+    }
+    for (group, part) in groups.into_iter().zip(dealt) {
+        group.iter().for_each(|&(_, index)| parts[index as usize] = part);
     }
     parts
 }
@@ -123,10 +131,10 @@ impl Groups {
         self.0[a.max(b)] = a.min(b);
     }
 
-    fn members(mut self) -> Vec<Vec<usize>> {
-        let mut members = vec![Vec::new(); self.0.len()];
-        (0..self.0.len()).for_each(|index| members[self.root(index)].push(index));
-        members.retain(|group| !group.is_empty());
+    /// Each set's name with each of its members, in order.
+    fn members(mut self) -> Vec<(u32, u32)> {
+        let mut members: Vec<_> = (0..self.0.len()).map(|index| (self.root(index) as u32, index as u32)).collect();
+        members.sort();
         members
     }
 }

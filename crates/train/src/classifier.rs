@@ -249,6 +249,7 @@ impl Job<'_> {
         let sites = |(organism, [negatives, _]): (_, [Vec<usize>; 2])| {
             let mut sites = backgrounds.sites(organism, data, &negatives, random);
             sites.middles.truncate(most);
+            sites.middles.shrink_to_fit();
             sites
         };
         Ok(data.organisms.iter().zip(data.by_class(0..data.len())).map(sites).collect())

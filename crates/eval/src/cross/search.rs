@@ -13,7 +13,8 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Map, Value};
 
 use super::{Runner, Trial};
-use crate::score::{AUC, Figures, Predictions, Scoring, cell, with_mean};
+use crate::predictions;
+use crate::score::{AUC, Figures, Scoring, cell, with_mean};
 
 pub const FORMAT: Format = Format {
     name: "search",
@@ -91,7 +92,7 @@ impl Grid {
 
 fn mean_figures(files: impl IntoIterator<Item = Result<PathBuf>>) -> Result<Figures> {
     let of_file = |file: Result<PathBuf>| {
-        let sets = Predictions::read(Reader::table(Input::open(&file?)?, &PROBABILITY)?)?.sets()?;
+        let sets = predictions::sets(Reader::table(Input::open(&file?)?, &PROBABILITY)?)?;
         Ok(Scoring::default().rows(&sets)[sets.len()])
     };
     Ok(with_mean(files.into_iter().map(of_file).collect::<Result<_>>()?).pop().unwrap_or_default())

@@ -6,7 +6,8 @@ use methyra::flags::{FilterFlags, OutputFlags, PlotFlag, RegionFlag, SeedFlag, T
 use methyra::values::{count, parsed, probability, proper_fraction};
 use methyra_eval::against_calls::Truth;
 use methyra_eval::bootstrap::Bootstrap;
-use methyra_eval::score::{Predictions, Scoring};
+use methyra_eval::predictions::{self, Predictions};
+use methyra_eval::score::Scoring;
 use methyra_eval::{compare, plots};
 use methyra_seq::Modification;
 use methyra_seq::genome::Genome;
@@ -83,9 +84,9 @@ impl Score {
             (&self.regions.regions, Scoring { threshold: self.threshold, prevalence: self.prevalence });
         methyra::only_with("--calls", [("--region", !regions.is_empty() && self.calls.is_none())])?;
         let bootstrap = |draws| Bootstrap { draws, seed: self.seed.seed, threads: self.threads.count() };
-        let read = |path: &PathBuf| Predictions::read(Reader::table(Input::open(path)?, &PROBABILITY)?);
+        let read = |path: &PathBuf| Reader::table(Input::open(path)?, &PROBABILITY);
         if let Some(other) = &self.compare {
-            let both = compare::pair(read(&self.predictions)?, read(other)?)?;
+            let both = compare::pair(Predictions::read(read(&self.predictions)?)?, Predictions::read(read(other)?)?)?;
             output.write(compare::table(&both, scoring, bootstrap(self.bootstrap.unwrap_or(1000)))?)?;
             let names = [&self.predictions, other].map(|path| input::name(path));
             let pairs = both[0]
@@ -103,7 +104,7 @@ impl Score {
                         .score(Input::open(&self.predictions)?)?,
                 ]
             } else {
-                read(&self.predictions)?.sets()?
+                predictions::sets(read(&self.predictions)?)?
             };
             let named: Vec<_> = sets.iter().map(|set| (set, "")).collect();
             plot.iter_mut().try_for_each(|plot| plot.write(plots::curves(&named, self.prevalence)?))?;

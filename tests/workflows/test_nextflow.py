@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.outside
+# One worker, so that only one fetches Nextflow.
+pytestmark = [pytest.mark.outside, pytest.mark.xdist_group("nextflow")]
 
 
 @pytest.fixture(scope="session")

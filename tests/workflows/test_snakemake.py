@@ -53,6 +53,7 @@ def test_a_killed_run_resumes_and_shards_change_nothing(project, snakemake, dire
     "rows, config, cause",
     [
         ("a\tg.fa\na\tg.fa", {}, "line 3: a second sample is named a"),
+        ("", {}, "there are no samples"),
         ("../a\tg.fa", {}, "line 2"),
         ("a\tg.fa", {"scan": {"shard": 2}}, "'shard' was unexpected"),
     ],

@@ -167,7 +167,7 @@ impl Calibrator<'_> {
                 (least, rule) = (least.max(limit(&pool)), Rule::OnePercentPooled);
             }
         }
-        for trial in self.trials(target).iter().filter(|trial| trial.classes.negatives.len() >= ENOUGH_NEGATIVES) {
+        for trial in self.trials(target) {
             least = least.max(limit(&trial.classes.negatives));
         }
         let mut backgrounds: Vec<Vec<Probability>> = Vec::new();

@@ -33,6 +33,12 @@ LEARNERS = [name for name, row in SAMPLES.items() if "calls" in row]
 SHARDS = range(1, config["scan"]["shards"] + 1)
 
 
+def all_sites(wildcards):
+    if not SAMPLES:
+        raise WorkflowError("there are no samples: name a sheet that has some, as with --config samples=samples.tsv")
+    return collect("results/samples/{sample}/sites.bed", sample=SAMPLES)
+
+
 def cell(column):
     return lambda wildcards: SAMPLES[wildcards.sample][column]
 

@@ -30,7 +30,8 @@ def test_the_workflow_is_free_of_lint_and_its_example_and_profile_can_be_planned
 
 
 def test_a_killed_run_resumes_and_shards_change_nothing(project, snakemake, direct):
-    sharded = snakemake(**SAMPLES, scan={"shards": 11})
+    # With more threads, no scan could start beside the job that hangs.
+    sharded = snakemake("--max-threads", 1, **SAMPLES, scan={"shards": 11})
     project.kill_while_training(
         *sharded, once=lambda: len(list(project.folder.glob("results/*/*/scan_mqc.json"))) == 2 == len(project.sites())
     )

@@ -1,11 +1,10 @@
 //! Distillation, and the evidence for the fallback ranks.
 
 use crate::fixtures::{HEADER, PLANTED_MODEL, planted, planted_rows, random};
-use crate::harness::{Folder, assert_has, column, numbers};
+use crate::harness::{Folder, assert_has, column};
 
 fn aucs(folder: &Folder, model: &str) -> Vec<f64> {
-    folder.run(&format!("ensemble-predict test.tsv --model {model} -o predictions.tsv"));
-    numbers(&folder.out("cv-eval score predictions.tsv"), "auc")
+    crate::training::metric(folder, &format!("--model {model}"), "auc")
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use crate::fixtures::{HEADER, PLANTED_MODEL, dna, fasta, planted, planted_rows, random, window};
 use crate::harness::{Folder, assert_has, column, finish, numbers};
 
-fn metric(folder: &Folder, flags: &str, name: &str) -> Vec<f64> {
+pub fn metric(folder: &Folder, flags: &str, name: &str) -> Vec<f64> {
     folder.run(&format!("ensemble-predict test.tsv {flags} -o predictions.tsv"));
     numbers(&folder.out("cv-eval score predictions.tsv"), name)
 }

@@ -45,5 +45,5 @@ pub fn table(path: &Path, network: &mut FourMcNlp) -> Result<(Weights, Source)> 
         console::note(format!("{name} lacks {missing} of the {words} {k}-mers, which get a vector of zeros"));
     }
     let weights = Weights([(VECTORS.into(), Array::new(&[words + 1, vectors.dimensions], values))].into());
-    Ok((weights, Source { role: "embeddings".into(), name: file.file_name(), sha256: file.sha256()? }))
+    Ok((weights, Source::of("embeddings", &file)?))
 }

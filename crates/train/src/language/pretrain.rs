@@ -105,7 +105,7 @@ impl Pretraining<'_> {
 
         let architecture = Architecture::Transformer(network.clone());
         let recipe = Recipe::for_pretraining(&self.tuning, &architecture);
-        let source = Source { role: "corpus".into(), name: file.file_name(), sha256: file.sha256()? };
+        let source = Source::of("corpus", &file)?;
         let mut manifest = Manifest {
             format_version: FORMAT_VERSION,
             kind: Kind::Pretrained,
